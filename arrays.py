@@ -1,0 +1,169 @@
+"""Array types, and the few array operations that every layer needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Integer dot products run fastest on rows that fill whole SIMD registers.
+_CODE_ALIGNMENT = 32
+
+
+def lengths(vectors: Array) -> Array:
+    """The Euclidean length of each row."""
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+
+
+def divide(numerator: Array, denominator: Array) -> Array:
+    """Elementwise division in which anything over zero is zero."""
+    return np.asarray(numerator / np.where(denominator == 0, np.inf, denominator))
+
+
+def unit(vectors: Array) -> Array:
+    """Rows scaled to length 1; a zero row stays zero."""
+    return divide(vectors, lengths(vectors)[..., None])
+
+
+def offsets_of(sizes: Array) -> Array:
+    """Where each of some consecutive runs starts, followed by where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def concatenated_ranges(starts: Array, sizes: Array) -> Array:
+    """`start, start + 1, ...` for each run, end to end."""
+    offsets = offsets_of(sizes)
+    return np.asarray(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
+
+
+def split_by_weight(weights: Array, most: float) -> list[slice]:
+    """Consecutive slices that each weigh about `most`, or hold one heavier item."""
+    bins = offsets_of(weights)[:-1] // max(most, 1)
+    cuts = [*np.flatnonzero(np.diff(bins, prepend=-1)).tolist(), len(weights)]
+    return list(map(slice, cuts, cuts[1:]))
+
+
+def blocks(size: int, most: int) -> list[slice]:
+    """Consecutive slices of at most `most` items that cover `size`."""
+    return [slice(start, min(start + most, size)) for start in range(0, size, most)]
+
+
+def narrowed(values: Array) -> Array:
+    """A copy of some non-negative integers, in 32 bits or fewer where they fit."""
+    largest = int(values.max(initial=0))
+    return values.astype(np.min_scalar_type(largest) if largest < 2**32 else np.int64)
+
+
+def padded(values: Array, size: int, fill: int = 0) -> Array:
+    """`values`, extended with `fill` if there are fewer than `size`."""
+    return values if len(values) >= size else np.pad(values, (0, size - len(values)), constant_values=fill)
+
+
+def positions_by_id(ids: Array, size: int) -> Array:
+    """A table from each id below `size` to its place in `ids`, or -1. Id 0 never has a place."""
+    table = np.full(max(size, int(ids.max(initial=0)) + 1), -1, np.int32)
+    table[ids] = np.arange(len(ids))
+    table[0] = -1
+    return table
+
+
+def mix(values: Array) -> Array:
+    """SplitMix64's finaliser: well-spread 64-bit hashes of 64-bit integers."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
+
+
+def hash_runs(data: Array, offsets: Array) -> Array:
+    """A 64-bit hash of each run of bytes, the same on every machine."""
+    sizes = np.diff(offsets)
+    place = np.arange(offsets[0], offsets[-1]) - np.repeat(offsets[:-1], sizes)
+    terms = mix(place * 256 + data[offsets[0] : offsets[-1]])
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    return mix(np.diff(sums[offsets - offsets[0]]))
+
+
+class Codes(NamedTuple):
+    """A matrix at one byte a number: row i is `codes[i] * scales[i]`, padded with zero columns."""
+
+    codes: Array
+    scales: Array
+
+    @staticmethod
+    def empty(rows: int, columns: int) -> "Codes":
+        width = -(-columns // _CODE_ALIGNMENT) * _CODE_ALIGNMENT
+        return Codes(np.zeros((rows, width), np.int8), np.zeros(rows, np.float32))
+
+    @staticmethod
+    def of(matrix: Array) -> "Codes":
+        result = Codes.empty(*matrix.shape)
+        result.put(slice(None), matrix)
+        return result
+
+    def put(self, rows: slice | Array, matrix: Array) -> None:
+        scales = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)) / np.float32(127)
+        scaled = divide(matrix, scales[:, None])
+        self.codes[rows, : matrix.shape[1]] = np.rint(scaled, out=scaled)
+        self.scales[rows] = scales
+
+    def take(self, rows: slice | Array) -> Array:
+        return np.asarray(self.codes[rows] * self.scales[rows, None])
+
+
+class SparseRows(NamedTuple):
+    """A matrix in compressed sparse row form."""
+
+    offsets: Array
+    columns: Array
+    values: Array
+
+    @property
+    def height(self) -> int:
+        return len(self.offsets) - 1
+
+    def row_numbers(self) -> Array:
+        """The row of each stored entry."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.offsets))
+
+    def take(self, rows: Array) -> "SparseRows":
+        sizes = self.offsets[rows + 1] - self.offsets[rows]
+        entries = concatenated_ranges(self.offsets[rows], sizes)
+        return SparseRows(offsets_of(sizes), self.columns[entries], self.values[entries])
+
+    def dense(self, width: int) -> Array:
+        matrix = np.zeros((self.height, width), self.values.dtype)
+        matrix[self.row_numbers(), self.columns] = self.values
+        return matrix
+
+    def row_sums(self, terms: Array) -> Array:
+        """Sum, row by row, something given for each stored entry."""
+        sums = np.zeros(self.height, terms.dtype)
+        filled = np.flatnonzero(np.diff(self.offsets))
+        sums[filled] = np.add.reduceat(terms, self.offsets[filled]) if len(filled) else 0
+        return sums
+
+    def to_scipy(self, width: int) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns, self.offsets), shape=(self.height, width))
+
+    @staticmethod
+    def from_scipy(matrix: Any) -> "SparseRows":
+        return SparseRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+
+    @staticmethod
+    def from_dense(matrix: Array) -> "SparseRows":
+        rows, columns = np.nonzero(matrix)
+        sizes = np.bincount(rows, minlength=len(matrix))
+        return SparseRows(offsets_of(sizes), columns.astype(np.int32), matrix[rows, columns])
+
+    @staticmethod
+    def stack(parts: "list[SparseRows]") -> "SparseRows":
+        sizes = np.concatenate([np.zeros(0, np.int64), *(np.diff(part.offsets) for part in parts)])
+        columns = np.concatenate([np.zeros(0, np.int32), *(part.columns for part in parts)])
+        values = np.concatenate([np.zeros(0, np.int8), *(part.values for part in parts)])
+        return SparseRows(offsets_of(sizes), columns, values)

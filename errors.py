@@ -1,0 +1,59 @@
+"""Expected failures. Each message is written for the user and says what to do next."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args
+
+
+class LexspaceError(Exception):
+    """Any expected failure."""
+
+
+class UsageError(LexspaceError):
+    """An argument is out of range, or contradicts another."""
+
+
+class InputError(LexspaceError):
+    """A file or text cannot be read as what it should be."""
+
+
+class NotFoundError(LexspaceError):
+    """The index, space, corpus or file that was named does not exist."""
+
+
+class UnknownWordError(NotFoundError):
+    """A word has no vector or no occurrences; `suggestions` holds near spellings."""
+
+    def __init__(self, message: str, suggestions: Sequence[str] = ()) -> None:
+        hint = f" Near spellings: {', '.join(suggestions)}." if suggestions else ""
+        super().__init__(message + hint)
+        self.suggestions = list(suggestions)
+
+
+class StorageError(LexspaceError):
+    """The index file cannot be opened or written."""
+
+
+class IndexBusyError(StorageError):
+    """Another program holds the index file."""
+
+
+def require_choice(name: str, value: object, literal: Any) -> None:
+    """Refuse a value that the `Literal` type does not list."""
+    choices = get_args(literal)
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+
+
+def require_range(name: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise UsageError(f"{name} must be between {lowest:,} and {highest:,}, not {value:,}.")
+
+
+@contextmanager
+def explaining_os_errors(action: str) -> Iterator[None]:
+    """Turn a full disk, a missing folder or a refused permission into an expected failure."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot {action}: {error.strerror or error}.") from error

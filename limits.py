@@ -1,0 +1,11 @@
+"""The stated limits. Anything beyond one is refused at once; docs/limits.md lists them."""
+
+TOKEN_CHARACTERS = 16_000
+RECORD_CHARACTERS = 128_000_000
+WINDOW = 100
+DENSE_DIMENSIONS = 2_048
+SPARSE_DIMENSIONS = 1_000_000
+NONZEROS = 256
+ROWS = 1_000_000
+LEAST_MEMORY = 500_000_000
+THREADS = 1_024

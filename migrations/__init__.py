@@ -1,0 +1,1 @@
+"""Alembic revisions in explicit SQL: the only source of the schema."""

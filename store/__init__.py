@@ -1,0 +1,1 @@
+"""All SQL, transactions, locking and the read cache."""

@@ -1,0 +1,246 @@
+"""The one door to the index file: brief, locked, verified holds."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import secrets
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lexspace.errors import IndexBusyError, NotFoundError, StorageError, explaining_os_errors
+from lexspace.migrations import runner
+from lexspace.store import locks, settings
+from lexspace.store.session import Session, quoted
+
+if TYPE_CHECKING:
+    import duckdb
+
+log = logging.getLogger("lexspace")
+
+FOREVER = float("inf")
+READER_PATIENCE = 2.0
+_RETRY_SECONDS = 0.05
+
+# Closing any connection drops the whole process's POSIX lock on the file, so threads take turns.
+_turns: dict[Path, threading.Lock] = {}
+
+
+class PendingMigrationError(StorageError):
+    """The file was written by an earlier release."""
+
+
+class Database:
+    """An index file. No lock or connection outlives a `with` block."""
+
+    def __init__(self, path: Path, *, memory: int | None = None, threads: int | None = None) -> None:
+        self.path = path
+        self.sidecar = path.with_name(path.name + ".cache")
+        self.wal = path.with_name(path.name + ".wal")
+        self._memory = memory
+        self._threads = threads
+
+    def exists(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    def require(self) -> None:
+        if not self.exists():
+            raise NotFoundError(
+                f"There is no index at {self.path}. Create it with `lexspace ingest FOLDER`, "
+                "or name another with --index."
+            )
+
+    def signature(self) -> list[int]:
+        """Changes whenever anything writes to the file or replaces it."""
+        status = self.path.stat()
+        logged = self.wal.stat().st_size if self.wal.exists() else 0
+        return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, logged]
+
+    def prepare_sidecar(self) -> None:
+        """Make the folder for locks and cache, no more readable than the file, and only beside an index."""
+        if self.sidecar.is_dir() or not os.access(self.path.parent, os.W_OK):
+            return
+        mode = 0o777
+        if self.exists():
+            with suppress(IndexBusyError, PendingMigrationError), self._opened(False, 0, locked=False):
+                pass
+            mode = self.path.stat().st_mode & 0o666
+            mode |= 0o700 | mode >> 2 & 0o111
+        with explaining_os_errors(f"create {self.sidecar}"):
+            self.sidecar.mkdir(mode, exist_ok=True)
+
+    def lock(self, name: str) -> Path:
+        return self.sidecar / f"{name}.lock"
+
+    @contextmanager
+    def read(self, patience: float = READER_PATIENCE) -> Iterator[Session]:
+        """A consistent read-only view. Waits `patience` seconds for a stock client to let go."""
+        self.require()
+        self.prepare_sidecar()
+        with ExitStack() as stack:
+            try:
+                session = stack.enter_context(self._opened(False, patience))
+            except PendingMigrationError:
+                self._migrate(patience)
+                session = stack.enter_context(self._opened(False, patience))
+            yield session
+
+    @contextmanager
+    def write(self, state: settings.Settings) -> Iterator[Session]:
+        """One transaction, which also saves `state` under a new stamp: on disk whole, or not at all."""
+        with self._opened(True, FOREVER) as session:
+            if settings.load(session).stamp != state.stamp:
+                raise StorageError(f"{self.path} was replaced during the update. Run the command again.")
+            session.run("BEGIN")
+            yield session
+            state.stamp = secrets.token_hex(8)
+            settings.save(session, **vars(state))
+            session.run("COMMIT")
+            session.run("CHECKPOINT")
+
+    def hold(self) -> AbstractContextManager[Session]:
+        """Keep everyone else out, with nothing left in a write-ahead log."""
+        return self._opened(True, FOREVER)
+
+    def create(self, initial: settings.Settings) -> None:
+        """Build an empty index aside and move it into place, so that no half-made one is ever seen."""
+        with self.scratch() as folder:
+            fresh = Database(folder / "index.duckdb")
+            with self._explained():
+                runner.upgrade(fresh.path)
+            with fresh._opened(True, 0, locked=False) as session:
+                settings.save(session, **vars(initial))
+                session.run("CHECKPOINT")
+            self.wal.unlink(missing_ok=True)
+            fresh.path.replace(self.path)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the index's own disk. Only for the holder of the writer's lock."""
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self.sidecar))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _migrate(self, patience: float) -> None:
+        with self._opened(True, patience, verified=False):
+            pass
+        log.info("Upgrading %s to this release's format.", self.path)
+        with self._turn(), locks.held_fairly(self.lock("file"), shared=False), self._explained():
+            runner.upgrade(self.path)
+
+    def _turn(self) -> threading.Lock:
+        return _turns.setdefault(self.path, threading.Lock())
+
+    @contextmanager
+    def _opened(
+        self, writing: bool, patience: float, *, locked: bool = True, verified: bool = True
+    ) -> Iterator[Session]:
+        deadline = time.monotonic() + patience
+        announced = False
+        while True:
+            with ExitStack() as stack:
+                stack.enter_context(self._turn())
+                if locked:
+                    stack.enter_context(locks.held_fairly(self.lock("file"), shared=not writing))
+                stack.enter_context(self._explained())
+                session = Session(stack.enter_context(self._connect()))
+                holder = self._attach(session, writing)
+                if holder is None:
+                    if verified:
+                        self._verify(session)
+                    yield session
+                    return
+            if time.monotonic() >= deadline:
+                raise IndexBusyError(
+                    f"{self.path} is held by {holder}. Close it there, or give it a `lexspace snapshot`."
+                )
+            if patience == FOREVER and not announced:
+                log.warning("Waiting for %s to close %s.", holder, self.path)
+                announced = True
+            time.sleep(_RETRY_SECONDS)
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        import duckdb
+
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            # Float compression saves nothing on vectors and doubles the time to write them.
+            "disabled_compression_methods": "alp,alprd",
+            "python_enable_replacements": False,
+            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}") if self.sidecar.is_dir() else "",
+        }
+        if self._memory:
+            config["memory_limit"] = f"{self._memory}B"
+        if self._threads:
+            config["threads"] = self._threads
+        return duckdb.connect(config=config)
+
+    def _attach(self, session: Session, writing: bool) -> str | None:
+        """Open the file, or name the process that holds it."""
+        import duckdb
+
+        # Every transaction ends in a checkpoint, which is atomic; a log would write everything twice.
+        mode = "RECOVERY_MODE no_wal_writes" if writing else "READ_ONLY"
+        try:
+            session.run(f"ATTACH {quoted(str(self.path))} AS lexspace (TYPE duckdb, {mode})")
+        except duckdb.ResourceInUseException:
+            raise IndexBusyError(
+                f"This process has {self.path} open through another DuckDB connection. Close that first."
+            ) from None
+        except duckdb.IOException as error:
+            if "Could not set lock" in str(error):
+                holder = re.search(r"held in (.*?\(PID \d+\))", str(error))
+                return holder[1] if holder else "another program"
+            if "not a valid DuckDB" in str(error):
+                raise self._not_an_index() from None
+            raise
+        session.run("USE lexspace; SET enable_progress_bar = false")
+        return None
+
+    def _verify(self, session: Session) -> None:
+        import duckdb
+
+        try:
+            revision = session.value("SELECT version_num FROM alembic_version")
+            session.run("SELECT name, value FROM store_setting LIMIT 0")
+        except (duckdb.CatalogException, duckdb.BinderException):
+            raise self._not_an_index() from None
+        known = runner.revisions()
+        if revision not in known:
+            raise StorageError(
+                f"{self.path} was written by a newer lexspace (format {revision}; this one reads up to "
+                f"{known[-1]}). Upgrade lexspace. The file was not changed."
+            )
+        if revision != known[-1]:
+            raise PendingMigrationError(f"{self.path} needs a migration.")
+
+    def _not_an_index(self) -> StorageError:
+        return StorageError(f"{self.path} is not a lexspace index, and was not changed. Name another with --index.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        import duckdb
+
+        try:
+            yield
+        except duckdb.OutOfMemoryException as error:
+            raise StorageError(f"Out of memory; raise --memory. {str(error).splitlines()[0]}") from error
+        except (
+            duckdb.IOException,
+            duckdb.FatalException,
+            duckdb.TransactionException,
+            duckdb.SerializationException,
+        ) as error:
+            raise StorageError(
+                f"Cannot use {self.path}; it is as its last complete update left it. {error}"
+            ) from error
