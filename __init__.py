@@ -11,6 +11,8 @@ from lexspace.errors import (
 )
 from lexspace.index import Index
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Index",
     "IndexBusyError",

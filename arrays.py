@@ -52,9 +52,8 @@ def blocks(size: int, most: int) -> list[slice]:
 
 
 def narrowed(values: Array) -> Array:
-    """A copy of some non-negative integers, in 32 bits or fewer where they fit."""
-    largest = int(values.max(initial=0))
-    return values.astype(np.min_scalar_type(largest) if largest < 2**32 else np.int64)
+    """A copy of some integers in the smallest signed type that holds them."""
+    return values.astype(np.min_scalar_type(min(int(values.min(initial=0)), -1 - int(values.max(initial=0)))))
 
 
 def padded(values: Array, size: int, fill: int = 0) -> Array:
@@ -134,6 +133,24 @@ class SparseRows(NamedTuple):
         entries = concatenated_ranges(self.offsets[rows], sizes)
         return SparseRows(offsets_of(sizes), self.columns[entries], self.values[entries])
 
+    def part(self, rows: slice) -> "SparseRows":
+        """Consecutive rows, without copying their entries."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return SparseRows(offsets - offsets[0], self.columns[entries], self.values[entries])
+
+    def where(self, kept: Array) -> "SparseRows":
+        """Only the entries that a mask keeps."""
+        entries = np.flatnonzero(kept)
+        return SparseRows(
+            np.searchsorted(entries, self.offsets), self.columns.take(entries), self.values.take(entries)
+        )
+
+    def plus(self, other: "SparseRows", width: int) -> "SparseRows":
+        """The sum of two integer matrices."""
+        left = self._replace(values=self.values.astype(np.int64, copy=False))
+        return SparseRows.from_scipy(left.to_scipy(width) + other.to_scipy(width))
+
     def dense(self, width: int) -> Array:
         matrix = np.zeros((self.height, width), self.values.dtype)
         matrix[self.row_numbers(), self.columns] = self.values
@@ -146,14 +163,26 @@ class SparseRows(NamedTuple):
         sums[filled] = np.add.reduceat(terms, self.offsets[filled]) if len(filled) else 0
         return sums
 
+    def times(self, vector: Array) -> Array:
+        """The product with a vector, in steps that stay in the processor's cache."""
+        parts = (self.part(rows) for rows in split_by_weight(np.diff(self.offsets), 200_000))
+        sums = [
+            part.row_sums(np.multiply(vector.take(part.columns), part.values, dtype=vector.dtype))
+            for part in parts
+        ]
+        return np.concatenate([vector[:0], *sums])
+
     def to_scipy(self, width: int) -> Any:
         from scipy.sparse import csr_array
 
-        return csr_array((self.values, self.columns, self.offsets), shape=(self.height, width))
+        offsets = self.offsets.astype(np.int32) if self.offsets[-1] < 2**31 else self.offsets
+        return csr_array((self.values, self.columns, offsets), shape=(self.height, width))
 
     @staticmethod
     def from_scipy(matrix: Any) -> "SparseRows":
-        return SparseRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+        return SparseRows(
+            matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
+        )
 
     @staticmethod
     def from_dense(matrix: Array) -> "SparseRows":

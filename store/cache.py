@@ -40,7 +40,9 @@ def _mapped(folder: Path, entry: Entry) -> Array:
         return np.zeros(entry["shape"], entry["dtype"])
     with (folder / entry["file"]).open("rb") as file:
         size = math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize
-        return np.ndarray(entry["shape"], entry["dtype"], mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ))
+        return np.ndarray(
+            entry["shape"], entry["dtype"], mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
+        )
 
 
 def _all_mapped(folder: Path, entries: Mapping[str, Entry]) -> dict[str, Array]:
@@ -49,11 +51,15 @@ def _all_mapped(folder: Path, entries: Mapping[str, Entry]) -> dict[str, Array]:
 
 def _extended(folder: Path, entry: Entry | None, array: Array) -> Entry:
     """Write after the entry's end, where no reader looks, or into a new file."""
-    entry = entry or Entry(file=f"{secrets.token_hex(8)}.array", dtype=array.dtype.str, shape=[0, *array.shape[1:]])
+    entry = entry or Entry(
+        file=f"{secrets.token_hex(8)}.array", dtype=array.dtype.str, shape=[0, *array.shape[1:]]
+    )
     with (folder / entry["file"]).open("ab") as file:
         file.truncate(math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize)
         file.write(np.ascontiguousarray(array, entry["dtype"]).reshape(-1).data)
-    return Entry(file=entry["file"], dtype=entry["dtype"], shape=[entry["shape"][0] + len(array), *array.shape[1:]])
+    return Entry(
+        file=entry["file"], dtype=entry["dtype"], shape=[entry["shape"][0] + len(array), *array.shape[1:]]
+    )
 
 
 def _all_written(folder: Path, arrays: Mapping[str, Array]) -> dict[str, Entry]:
@@ -125,8 +131,12 @@ class Draft:
 
     def reset(self, space: Space, arrays: Mapping[str, Array]) -> None:
         """Start a space afresh, with no rows."""
-        self._items[space.name] = {"space": vars(space), "arrays": _all_written(self._folder, arrays), "fields": {}}
+        self._items[space.name] = {"space": vars(space), "fields": {}}
+        self.set_arrays(space.name, arrays)
         self._ids[space.name] = np.zeros(0, np.int32)
+
+    def set_arrays(self, name: str, arrays: Mapping[str, Array]) -> None:
+        self._items[name]["arrays"] = _all_written(self._folder, arrays)
 
     def drop(self, name: str) -> None:
         del self._items[name], self._ids[name]
@@ -146,26 +156,36 @@ class Draft:
     def set_lexicon(self, lexicon: Lexicon) -> None:
         self._lexicon = _all_written(self._folder, lexicon.arrays())
 
-    def publish(self, settings: Settings, catalogue: Mapping[str, Any], signature: list[int]) -> None:
-        """Switch readers to this state in one step, and delete the files that it does not use."""
+    def publish(
+        self, settings: Settings, catalogue: Mapping[str, Any], signature: list[int], *, tight: bool = False
+    ) -> None:
+        """Switch readers to this state in one step, and delete the files that it does not use.
+
+        With `tight`, no superseded row is left in the files that it does use.
+        """
         entries = list(self._lexicon.values())
         for name, item in self._items.items():
-            self._tighten(name)
+            self._tighten(name, -1 if tight else _MOST_DEAD)
             if "ids" not in item:
                 item["ids"] = _extended(self._folder, None, self._ids[name])
             entries += [item["ids"], *item["arrays"].values(), *item["fields"].values()]
         used = {entry["file"] for entry in entries}
         _flush(self._folder, used)
-        manifest = {"version": _VERSION, "signature": signature, "settings": vars(settings), "catalogue": catalogue}
+        manifest = {
+            "version": _VERSION,
+            "signature": signature,
+            "settings": vars(settings),
+            "catalogue": catalogue,
+        }
         write_manifest(self._folder, {**manifest, "lexicon": self._lexicon, "spaces": self._items})
         for path in self._folder.iterdir():
             if path.suffix in (".array", ".derived") and path.name not in used:
                 path.unlink(missing_ok=True)
 
-    def _tighten(self, name: str) -> None:
+    def _tighten(self, name: str, most_dead: float) -> None:
         rows = self.held(name).rows
         sizes = rows.fields.get("sizes", np.ones(len(rows)))
-        if sizes[rows.ids == 0].sum() > _MOST_DEAD * sizes.sum():
+        if sizes[rows.ids == 0].sum() >= most_dead * sizes.sum() and len(rows):
             self._items[name]["fields"], self._ids[name] = {}, np.zeros(0, np.int32)
             self._items[name].pop("ids", None)
             for part in rows.in_blocks(np.flatnonzero(rows.ids)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,7 +63,9 @@ class Vocabulary:
 
     def add(self, tally: Tally) -> None:
         size = len(self)
-        self.totals = Tally(*(padded(a, size) + padded(b, size) for a, b in zip(self.totals, tally, strict=True)))
+        self.totals = Tally(
+            *(padded(a, size) + padded(b, size) for a, b in zip(self.totals, tally, strict=True))
+        )
 
     def enter(self, words: pa.Array, counts: Array) -> Array:
         """The id of each of some distinct words. New ones are numbered commonest first, which stores best."""
@@ -90,7 +92,9 @@ class Vocabulary:
 
 def load_tally(session: Session, size: int, corpus: int | None = None) -> Tally:
     words, *columns = session.columns(
-        "SELECT word, count, lemmas, moved FROM store_count WHERE $1::INTEGER IS NULL OR corpus = $1", corpus
+        "SELECT word, count, lemmas, moved FROM store_count WHERE ($1::INTEGER IS NULL OR corpus = $1) AND word < $2",
+        corpus,
+        size,
     )
     tally = Tally.zeros(size)
     for total, column in zip(tally, columns, strict=True):
@@ -126,19 +130,19 @@ def append_pairs(session: Session, corpus: int, blocks: Iterable[Pairs], sign: i
     session.insert_all("store_pair", (block.table(sign) for block in blocks), corpus=corpus)
 
 
-def load_pairs(session: Session, corpus: int, first: int, last: int) -> list[Array]:
-    """Word, context, count and weight of every signed change stored under the ids from `first` to `last`."""
-    return session.columns(
-        "SELECT word, context, count, weight FROM store_pair WHERE corpus = ? AND word BETWEEN ? AND ?",
-        corpus,
-        first,
-        last,
+def load_pairs(session: Session, corpus: int) -> Iterator[list[Array]]:
+    """Word, context, count and weight of every signed change."""
+    for batch in session.batches(
+        f"SELECT word, context, count, weight FROM store_pair WHERE corpus = {corpus}", 250_000
+    ):
+        yield [column.to_numpy() for column in batch.columns]
+
+
+def corpora_counted(session: Session) -> list[int]:
+    found = session.rows(
+        "SELECT DISTINCT corpus FROM store_count UNION SELECT DISTINCT corpus FROM store_pair"
     )
-
-
-def find_word(session: Session, word: str) -> int:
-    """The word's id, or 0."""
-    return int(session.value("SELECT id FROM store_word WHERE word = ?", word) or 0)
+    return [corpus for (corpus,) in found]
 
 
 def contexts_of(session: Session, word: int, corpus: int | None) -> tuple[Array, Array]:

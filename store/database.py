@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("lexspace")
 
+# Every folder of locks and cache holds this file.
+SIDECAR_MARK = "writer.lock"
+
 FOREVER = float("inf")
 READER_PATIENCE = 2.0
 _RETRY_SECONDS = 0.05
@@ -48,6 +51,10 @@ class Database:
         self._threads = threads
 
     def exists(self) -> bool:
+        if self.path.is_dir():
+            raise StorageError(
+                f"{self.path} is a folder; --index names a file, such as {self.path / 'lexspace.duckdb'}."
+            )
         return self.path.exists() and self.path.stat().st_size > 0
 
     def require(self) -> None:
@@ -56,6 +63,11 @@ class Database:
                 f"There is no index at {self.path}. Create it with `lexspace ingest FOLDER`, "
                 "or name another with --index."
             )
+
+    def require_writable(self) -> None:
+        for path in (self.path.parent, self.sidecar, self.path):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise StorageError(f"{path} is read-only, so the index can be queried but not changed.")
 
     def signature(self) -> list[int]:
         """Changes whenever anything writes to the file or replaces it."""
@@ -225,7 +237,9 @@ class Database:
             raise PendingMigrationError(f"{self.path} needs a migration.")
 
     def _not_an_index(self) -> StorageError:
-        return StorageError(f"{self.path} is not a lexspace index, and was not changed. Name another with --index.")
+        return StorageError(
+            f"{self.path} is not a lexspace index, and was not changed. Name another with --index."
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

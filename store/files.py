@@ -112,7 +112,9 @@ def save_corpora(session: Session, corpora: Mapping[str, int]) -> None:
 
 
 def load_folders(session: Session) -> dict[str, ReadingOptions]:
-    return {path: _decode(options) for path, options in session.rows("SELECT path, options FROM store_folder")}
+    return {
+        path: _decode(options) for path, options in session.rows("SELECT path, options FROM store_folder")
+    }
 
 
 def save_folders(session: Session, folders: Mapping[str, ReadingOptions]) -> None:
@@ -126,14 +128,18 @@ def save_folders(session: Session, folders: Mapping[str, ReadingOptions]) -> Non
 
 def load_files(session: Session, corpus: int | None = None) -> list[FileRecord]:
     """Files in the order of their ids."""
-    found = session.rows("SELECT * FROM store_file WHERE $1::INTEGER IS NULL OR corpus = $1 ORDER BY id", corpus)
+    found = session.rows(
+        "SELECT * FROM store_file WHERE $1::INTEGER IS NULL OR corpus = $1 ORDER BY id", corpus
+    )
     return [FileRecord(row[0], row[1], row[2], _decode(row[3]), *row[4:]) for row in found]
 
 
 def save_files(session: Session, records: Sequence[FileRecord], removed: Iterable[int] = ()) -> None:
-    session.delete("store_file", "id", [*removed, *(record.id for record in records)])
-    if records:
-        session.insert("store_file", _columns(records))
+    """Of two records for one file, the later stands."""
+    latest = {record.id: record for record in records}
+    session.delete("store_file", "id", [*removed, *latest])
+    if latest:
+        session.insert("store_file", _columns(list(latest.values())))
 
 
 def load_problems(session: Session) -> list[Problem]:

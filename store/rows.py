@@ -17,7 +17,7 @@ from lexspace.arrays import (
     offsets_of,
     positions_by_id,
     split_by_weight,
-    unit,
+    divide,
 )
 from lexspace.store.spaces import Space
 
@@ -38,17 +38,27 @@ class Rows:
     @staticmethod
     def dense(ids: Array, vectors: Array) -> Rows:
         """Vectors, with their directions at one byte a number for quick scans, and that rounding's error."""
-        directions = unit(vectors)
+        sizes = lengths(vectors)
+        directions = divide(vectors, sizes[:, None])
         codes = Codes.of(directions)
         directions -= codes.take(slice(None))[:, : vectors.shape[1]]
-        return Rows(ids, {"vectors": vectors, **codes._asdict(), "errors": lengths(directions)})
+        return Rows(
+            ids, {"vectors": vectors, "lengths": sizes, **codes._asdict(), "errors": lengths(directions)}
+        )
 
     @staticmethod
     def sparse(ids: Array, matrix: SparseRows) -> Rows:
         squares = matrix.row_sums(np.square(matrix.values, dtype=np.float64))
-        columns, values = matrix.columns.astype(np.int32, copy=False), matrix.values.astype(np.int32, copy=False)
+        columns, values = matrix.columns.astype(np.int32, copy=False), matrix.values
+        values = values.astype(np.float32 if values.dtype.kind == "f" else np.int32, copy=False)
         return Rows(
-            ids, {"sizes": np.diff(matrix.offsets), "lengths": np.sqrt(squares), "columns": columns, "values": values}
+            ids,
+            {
+                "sizes": np.diff(matrix.offsets),
+                "lengths": np.sqrt(squares),
+                "columns": columns,
+                "values": values,
+            },
         )
 
     @staticmethod
@@ -61,6 +71,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(field.nbytes for field in self.fields.values())
+
     @cached_property
     def matrix(self) -> SparseRows:
         return SparseRows(offsets_of(self.fields["sizes"]), self.fields["columns"], self.fields["values"])
@@ -71,7 +85,7 @@ class Rows:
 
     def slots(self, ids: Array) -> Array:
         """Each word's slot, or -1."""
-        return self._slots.take(ids, mode="clip")
+        return np.asarray(self._slots.take(ids, mode="clip"))
 
     def codes(self) -> Codes:
         return Codes(self.fields["codes"], self.fields["scales"])

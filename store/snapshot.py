@@ -1,7 +1,6 @@
 """Compact copies: signed changes added up, and nothing carried over that was removed."""
 
 import os
-import secrets
 from pathlib import Path
 
 from lexspace.arrays import split_by_weight
@@ -38,7 +37,7 @@ def _identifier(*parts: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
-def copy(database: Database, session: Session, target: Path) -> None:
+def copy(database: Database, session: Session, target: Path, stamp: str) -> None:
     """Write the index, with any tables that users added to it, to a new file no more readable than it."""
     options = f"TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}', RECOVERY_MODE no_wal_writes"
     session.run(f"ATTACH {quoted(str(target))} AS target ({options})")
@@ -53,11 +52,11 @@ def copy(database: Database, session: Session, target: Path) -> None:
             name = _identifier(schema, table)
             session.run(f"INSERT INTO target.{name} SELECT * FROM lexspace.{name}")
     session.run("USE target")
-    settings.save(session, compact_bytes=0, stamp=secrets.token_hex(8))
+    settings.save(session, compact_bytes=0, stamp=stamp)
     session.run("COMMIT; CHECKPOINT target; USE lexspace; DETACH target")
 
 
-def compact(database: Database) -> None:
+def compact(database: Database, state: settings.Settings) -> None:
     """Replace the file with a compact copy. Needs the writer's lock; readers go on meanwhile."""
     while True:
         with database.scratch() as folder:
@@ -66,7 +65,7 @@ def compact(database: Database) -> None:
                     session.run("CHECKPOINT")
             with database.read(FOREVER) as session:
                 signature = database.signature()
-                copy(database, session, folder / "compact.duckdb")
+                copy(database, session, folder / "compact.duckdb", state.stamp)
             with database.hold():
                 # A stock client may have written in between.
                 if database.signature() == signature:

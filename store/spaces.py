@@ -14,6 +14,7 @@ from lexspace.store.session import Session
 # How a space's rows are stored. `listed` rows bring their own words; `none` has no rows.
 Shape = Literal["dense", "factor", "sparse", "listed", "none"]
 
+DEFAULT_SPACE = "semantic"
 # Arrays so named came from the user, and outlive a refit.
 GIVEN = "given_"
 
@@ -70,6 +71,8 @@ def save_arrays(session: Session, space: Space, arrays: Mapping[str, Array]) -> 
 
 def load_arrays(session: Session, space: Space) -> dict[str, Array]:
     parts: dict[str, list[bytes]] = {}
-    for name, _, data in sorted(session.rows("SELECT name, part, bytes FROM store_array WHERE space = ?", space.id)):
+    for name, _, data in sorted(
+        session.rows("SELECT name, part, bytes FROM store_array WHERE space = ?", space.id)
+    ):
         parts.setdefault(name, []).append(data)
     return {name: np.load(io.BytesIO(b"".join(data)), allow_pickle=False) for name, data in parts.items()}

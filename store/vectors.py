@@ -10,10 +10,15 @@ import pyarrow as pa
 from lexspace.arrays import Array, SparseRows, split_by_weight
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import Rows
-from lexspace.store.session import Session, from_slots, list_parts, row_array, slot_array
+from lexspace.store.session import Session, from_slots, list_array, list_parts, row_array, slot_array
 from lexspace.store.spaces import Space
 
-_TABLES = {"dense": "store_vector", "factor": "store_factor", "sparse": "store_entry", "listed": "store_imported"}
+_TABLES = {
+    "dense": "store_vector",
+    "factor": "store_factor",
+    "sparse": "store_entry",
+    "listed": "store_imported",
+}
 _BATCH_NUMBERS = 4_000_000
 
 
@@ -37,11 +42,16 @@ def append(session: Session, space: Space, parts: Iterable[Rows]) -> None:
 
 
 def append_imported(session: Session, space: Space, words: Lexicon, parts: Iterable[Rows]) -> None:
-    tables = (
-        pa.table({"position": rows.ids, "word": words.words(rows.ids), "vector": row_array(rows.fields["vectors"])})
-        for rows in parts
-    )
-    session.insert_all("store_imported", tables, space=space.id)
+    def table(rows: Rows) -> pa.Table:
+        named = {"position": rows.ids, "word": words.words(rows.ids)}
+        if "sizes" not in rows.fields:
+            return pa.table({**named, "vector": row_array(rows.fields["vectors"])})
+        offsets, columns, values = rows.matrix
+        return pa.table(
+            {**named, "vector": list_array(offsets, values), "places": list_array(offsets, columns)}
+        )
+
+    session.insert_all("store_imported", map(table, parts), space=space.id)
 
 
 def delete(session: Session, space: Space, ids: Array) -> None:
@@ -55,6 +65,9 @@ def _matrix(column: pa.Array) -> Array:
 
 
 def _rows(space: Space, batch: pa.RecordBatch) -> Rows:
+    if space.shape == "listed" and not batch["places"].null_count:
+        matrix = SparseRows(*list_parts(batch["places"]), list_parts(batch["vector"])[1])
+        return Rows.sparse(batch["position"].to_numpy(), matrix)
     if space.shape == "listed":
         return Rows.dense(batch["position"].to_numpy(), _matrix(batch["vector"]))
     ids = batch["word"].to_numpy()
@@ -85,7 +98,9 @@ def _load_sparse(session: Session, space: Space) -> Iterator[Rows]:
             int(wanted[0]),
             int(wanted[-1]),
         )
-        matrix = csr_array((values, (words - wanted[0], dimensions)), (wanted[-1] - wanted[0] + 1, space.dimensions))
+        matrix = csr_array(
+            (values, (words - wanted[0], dimensions)), (wanted[-1] - wanted[0] + 1, space.dimensions)
+        )
         matrix.eliminate_zeros()
         yield Rows.sparse(wanted, SparseRows.from_scipy(matrix).take(wanted - wanted[0]))
 

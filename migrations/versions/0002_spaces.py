@@ -25,8 +25,10 @@ _STATEMENTS = [
     # Signed changes to sparse integer vectors.
     """CREATE TABLE store_entry (
         space INTEGER NOT NULL, word INTEGER NOT NULL, dimension INTEGER NOT NULL, value BIGINT NOT NULL)""",
+    # A sparse file's vectors hold only their non-zeros, at `places`.
     """CREATE TABLE store_imported (
-        space INTEGER NOT NULL, position INTEGER NOT NULL, word VARCHAR NOT NULL, vector FLOAT[] NOT NULL)""",
+        space INTEGER NOT NULL, position INTEGER NOT NULL, word VARCHAR NOT NULL,
+        vector FLOAT[] NOT NULL, places INTEGER[])""",
     # A slot is a dimension counted from 1, with the entry's sign.
     "CREATE TABLE store_index_vector (space INTEGER NOT NULL, word INTEGER NOT NULL, slots INTEGER[] NOT NULL)",
     "CREATE TABLE store_given_vector (space INTEGER NOT NULL, word VARCHAR NOT NULL, slots INTEGER[] NOT NULL)",
@@ -49,7 +51,10 @@ _STATEMENTS = [
         FROM store_vector v JOIN store_space s ON s.id = v.space JOIN store_total t ON t.id = v.word
         WHERE t.count >= s.min_count
         UNION ALL
-        SELECT s.name, i.word, i.vector::DOUBLE[] FROM store_imported i JOIN store_space s ON s.id = i.space
+        SELECT s.name, i.word, CASE WHEN i.places IS NULL THEN i.vector::DOUBLE[] ELSE
+               list_transform(range(s.dimensions), lambda d: coalesce(i.vector[list_position(i.places, d)], 0))
+               END::DOUBLE[]
+        FROM store_imported i JOIN store_space s ON s.id = i.space
         UNION ALL
         SELECT s.name, t.word,
                list_transform(range(s.dimensions), lambda d: coalesce(e.amounts[list_position(e.places, d)], 0))

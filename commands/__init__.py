@@ -1,0 +1,1 @@
+"""The parts of the command line: binding methods to commands, the terminal, and the commands with more to do."""

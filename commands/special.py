@@ -1,0 +1,101 @@
+"""The commands that are more than one `Index` method."""
+
+import signal
+import threading
+import time
+from typing import TYPE_CHECKING, Unpack
+
+from lexspace.commands import terminal
+from lexspace.errors import UsageError
+from lexspace.index import Index, IngestOptions
+from lexspace.query import results
+from lexspace.query.metrics import Metric
+from lexspace.query.options import FilePath, SenseOptions, Weighting
+
+if TYPE_CHECKING:
+    from lexspace.ingest.sync import Summary
+
+
+def similarity(
+    index: Index,
+    a: str,
+    b: str,
+    *,
+    files: bool = False,
+    metric: Metric | None = None,
+    guess: bool = False,
+    weighting: Weighting | None = None,
+    encoding: str | None = None,
+    field: str | None = None,
+    space: str | None = None,
+    corpus: str | None = None,
+) -> list[results.Similarity]:
+    """Score how alike two words, two senses or two files are."""
+    if not files:
+        return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus)
+    if guess or metric not in (None, "cosine"):
+        raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
+    return index.file_similarity(
+        a, b, weighting=weighting, space=space, corpus=corpus, encoding=encoding, field=field
+    )
+
+
+def senses(
+    index: Index,
+    word: str,
+    n: int | None = None,
+    *,
+    tag: FilePath | None = None,
+    encoding: str = "utf-8",
+    space: str | None = None,
+    corpus: str | None = None,
+    **options: Unpack[SenseOptions],
+) -> list[results.Sense] | list[results.Tag]:
+    """Sort a word's occurrences into senses, commonest first; or label those in a file."""
+    if tag is None:
+        return index.senses(word, n, space=space, corpus=corpus, **options)
+    from lexspace.ingest.readers.source import read_lines
+
+    return index.tag(word, "\n".join(read_lines(tag, encoding)), space=space, corpus=corpus, **options)
+
+
+def _log_change(summary: "Summary") -> None:
+    done = [
+        f"{count:,} {name.replace('_', ' ')}"
+        for name, count in summary.figures().items()
+        if count and name != "tokens"
+    ]
+    terminal.say(
+        f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; {summary.tokens:+,} tokens"
+    )
+
+
+def watch(index: Index, folder: FilePath, *, poll: bool = False, **options: Unpack[IngestOptions]) -> None:
+    """Ingest a folder, and go on ingesting whatever changes in it until SIGINT or SIGTERM."""
+    stop = threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        # The update in hand is finished first; a second signal ends the process at once, which is safe too.
+        signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    index.watch(folder, poll=poll, stop=stop, on_change=_log_change, **options)
+    terminal.say("Stopped.")
+
+
+def serve(
+    index: Index,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    token: str | None = None,
+    watch: FilePath | None = None,
+    poll: bool = False,
+    **options: Unpack[IngestOptions],
+) -> None:
+    """Answer queries over HTTP, with a page to explore the index."""
+    from lexspace.commands import serving
+
+    serving.serve(index, host, port, token, watch, {"poll": poll, **options})

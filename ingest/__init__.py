@@ -1,0 +1,1 @@
+"""From files to counts and vectors: readers, tokeniser, counting, folder sync, watcher and space workers."""

@@ -1,0 +1,115 @@
+"""Finding the files under the paths that a user names."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lexspace.store.database import SIDECAR_MARK
+
+_TEMPORARY = re.compile(
+    r"(?:~|\.(?:sw[a-p]|swx|tmp|temp|part|partial|crdownload))$|^~\$|^#.*#$", re.IGNORECASE
+)
+
+
+class Found(NamedTuple):
+    """A file by its resolved path, and by the path under which the walk met it. With an outcome it is not read."""
+
+    path: str
+    met_at: str
+    signature: str = ""
+    size: int = 0
+    outcome: str = ""
+    reason: str = ""
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def ancestry(path: str) -> Iterator[str]:
+    """The path, its folder, and so on up to the root."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def signature_of(status: os.stat_result) -> str:
+    # The change time catches edits that restore the size and the modification time.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def is_gone(path: str) -> bool:
+    """Whether no file is there for certain; one that cannot be reached may still be."""
+    try:
+        return stat.S_ISDIR(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except OSError:
+        return False
+
+
+class Walk:
+    """Yields each file once, however many links lead to it."""
+
+    def __init__(self, index: Path) -> None:
+        self._index = str(index)
+        self._seen: set[str] = set()
+
+    def files(self, met_at: str, *, named: bool = False) -> Iterator[Found]:
+        """The file, or all files in the folder, by name. A `named` file is read even if it looks temporary."""
+        pending = [(os.path.realpath(met_at), met_at)]
+        # Links come last, so that a file is met under its own name if it can be.
+        links: list[tuple[str, str]] = []
+        while pending or links:
+            path, met_at = (pending or links).pop()
+            if path in self._seen or path == self._index + ".wal":
+                continue
+            self._seen.add(path)
+            try:
+                status = os.stat(path)
+                if not stat.S_ISDIR(status.st_mode):
+                    yield self._file(path, met_at, status, named)
+                for entry in _entries(path) if stat.S_ISDIR(status.st_mode) else ():
+                    if entry.is_symlink():
+                        links.append((os.path.realpath(entry.path), os.path.join(met_at, entry.name)))
+                    else:
+                        pending.append((entry.path, os.path.join(met_at, entry.name)))
+            except OSError as error:
+                if os.path.islink(met_at) and not os.path.exists(met_at):
+                    yield Found(met_at, met_at, outcome="skipped", reason="a link that leads nowhere")
+                elif not isinstance(error, FileNotFoundError | NotADirectoryError):
+                    yield Found(path, met_at, outcome="failed", reason=f"cannot be read: {error.strerror}")
+            named = False
+
+    def _file(self, path: str, met_at: str, status: os.stat_result, named: bool) -> Found:
+        if path == self._index:
+            return Found(path, met_at, outcome="skipped", reason="the index itself")
+        if not stat.S_ISREG(status.st_mode):
+            return Found(path, met_at, outcome="skipped", reason="not a regular file")
+        if not named and _TEMPORARY.search(os.path.basename(met_at)):
+            return Found(path, met_at, outcome="skipped", reason="a temporary file")
+        if (printable := os.fsencode(path).decode(errors="backslashreplace")) != path:
+            return Found(
+                printable, printable, outcome="failed", reason="has a name that is not UTF-8; rename it"
+            )
+        return Found(path, met_at, signature_of(status), status.st_size)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """What a folder shows, last name first. An index's cache shows nothing."""
+    with os.scandir(folder) as entries:
+        listed = sorted(
+            (entry for entry in entries if not is_hidden(entry.name)), key=lambda entry: entry.name
+        )
+    return (
+        []
+        if folder.endswith(".cache") and any(entry.name == SIDECAR_MARK for entry in listed)
+        else listed[::-1]
+    )

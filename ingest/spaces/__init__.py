@@ -1,0 +1,1 @@
+"""One worker for each kind of space, over pure formulas."""

@@ -1,0 +1,225 @@
+"""`ingest` and `remove`: carrying out a plan, a bounded transaction at a time."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from lexspace import limits
+from lexspace.errors import InputError, UsageError, require_choice, require_range
+from lexspace.ingest.change import Batch, Change
+from lexspace.ingest.plan import Catalogue, Plan, Request, Task
+from lexspace.ingest.readers import source
+from lexspace.ingest.readers.documents import Reading
+from lexspace.ingest.update import Update, updating
+from lexspace.ingest.workers import Workers
+from lexspace.store.database import Database
+from lexspace.store.files import Layout, Problem, ReadingOptions, Unit
+from lexspace.store.settings import Settings, TokenRule
+
+if TYPE_CHECKING:
+    from lexspace.ingest.intake import Outcome
+
+log = logging.getLogger("lexspace")
+
+_LOGGED_PROBLEMS = 20
+
+
+@dataclass
+class Summary:
+    """Files by what became of them, and the net change in tokens. `problems` names those that need a look."""
+
+    added: int = 0
+    replaced: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    failed: int = 0
+    vanished: int = 0
+    held_twice: int = 0
+    tokens: int = 0
+    problems: list[dict[str, str]] = field(default_factory=list)
+
+    def figures(self) -> dict[str, int]:
+        return {name: value for name, value in vars(self).items() if name != "problems"}
+
+
+def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
+    """Check a command's options."""
+    named = {
+        name: value
+        for name, value in options.items()
+        if name in ReadingOptions._fields and value not in (None, False)
+    }
+    require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
+    require_choice("--tokens", options.get("tokens") or "words", TokenRule)
+    require_choice("--unit", named.get("unit", "file"), Unit)
+    require_choice("--layout", named.get("layout", "auto"), Layout)
+    if "encoding" in named:
+        named["encoding"] = source.codec_for(named["encoding"]).name
+    if "corpus" in named:
+        if "corpus_per_folder" in named:
+            raise UsageError("Give --corpus or --corpus-per-folder, not both.")
+        if not named["corpus"].strip() or not named["corpus"].isprintable():
+            raise UsageError("A corpus needs a name of printable characters.")
+        named["corpus_per_folder"] = False
+    fixed = {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
+    return Request([os.path.realpath(path) for path in paths], named, fixed, options.get("prune", False))
+
+
+def ingest(database: Database, workers: Workers, request: Request) -> Summary:
+    workers.connect()
+    with updating(database, workers, Settings(**request.fixed)) as update:
+        update.adopt(request.fixed)
+        with update.read() as session:
+            catalogue = Catalogue(database.path, session)
+        sync = _Sync(Plan(request, catalogue), catalogue, request)
+        sync.run(update)
+    return sync.report()
+
+
+def preview(database: Database, request: Request) -> Summary:
+    """What `ingest` would do, as far as the start of each file shows."""
+    if database.exists():
+        with database.read() as session:
+            catalogue = Catalogue(database.path, session)
+    else:
+        catalogue = Catalogue(database.path, None)
+    sync = _Sync(Plan(request, catalogue), catalogue, request)
+    for task in sync.plan.tasks:
+        try:
+            Reading(task.found.path, task.options, "words")
+            sync.tally_read(task)
+        except InputError as error:
+            sync.note_error(task, error)
+    return sync.report()
+
+
+class _Sync:
+    def __init__(self, plan: Plan, catalogue: Catalogue, request: Request) -> None:
+        self.plan = plan
+        self._catalogue = catalogue
+        self._request = request
+        self._change = plan.change
+        self._stored_problems: dict[str, Problem | None] = dict(catalogue.problems)
+        self._summary = Summary(moved=plan.moved, removed=plan.removed, unchanged=plan.unchanged)
+        self._summary.tokens = -sum(span.tokens for spans in plan.change.removed.values() for span in spans)
+        self._held = {record.id: record for record in (*catalogue.records.values(), *plan.change.records)}
+        for number in plan.change.forgotten:
+            del self._held[number]
+
+    def run(self, update: Update) -> None:
+        if self.plan.tasks:
+            self._read(update)
+        self._commit(update, [])
+
+    def _read(self, update: Update) -> None:
+        from lexspace.ingest.intake import Intake
+
+        workers = update.workers
+        batches: list[Batch] = []
+        uncommitted = done = 0
+        total = sum(task.found.size for task in self.plan.tasks)
+        workers.report("Reading", 0, total)
+        for batch, finished, ends_file in Intake(update).batches(self.plan.tasks):
+            batches.append(batch)
+            uncommitted += _weight(batch)
+            for outcome in finished:
+                self._finish(outcome)
+                done += outcome.task.found.size
+            workers.report("Reading", done, total)
+            if ends_file and uncommitted >= workers.read_tokens and done < total:
+                self._commit(update, batches)
+                uncommitted = 0
+            elif sum(map(_weight, batches)) >= workers.read_tokens:
+                self._change.put_in(batches, update.vocabulary, workers)
+        self._commit(update, batches)
+
+    def tally_read(self, task: Task) -> None:
+        if task.record is None:
+            self._summary.added += 1
+        elif task.record.options._replace(corpus=task.options.corpus) == task.options != task.record.options:
+            self._summary.moved += bool(task.record.signature)
+        else:
+            self._summary.replaced += 1
+
+    def note_error(self, task: Task, error: InputError) -> None:
+        skipped = isinstance(error, source.NotTextError) and not task.record
+        self.plan.note(task.found, task.options, "skipped" if skipped else "failed", str(error))
+
+    def _finish(self, outcome: Outcome) -> None:
+        task, record = outcome.task, outcome.record
+        if outcome.error:
+            self._change.abandoned.append(record.id)
+            self.note_error(task, outcome.error)
+            return
+        record.path = self._catalogue.paths.stored(task.found.path)
+        self._change.records.append(record)
+        self._held[record.id] = record
+        self.tally_read(task)
+        self._summary.tokens += record.tokens - (task.record.tokens if task.record else 0)
+        if task.record:
+            self._change.take_out(task.record, outcome.kept, task.record.tokens - outcome.kept_tokens)
+        if outcome.bad_records:
+            self.plan.note(task.found, task.options, "partial", outcome.bad_records)
+        elif task.found.path in self._stored_problems:
+            self.plan.problems[task.found.path] = None
+
+    def _commit(self, update: Update, batches: list[Batch]) -> None:
+        change, self._change = self._change, Change()
+        for path, problem in self.plan.problems.items():
+            if problem != (stored := self._stored_problems.get(path)):
+                change.problems[(problem or stored).path] = self._stored_problems[path] = problem  # type: ignore[union-attr]
+        if change:
+            if batches:
+                change.put_in(batches, update.vocabulary, update.workers)
+            self._count_problems()
+            update.settings.last_change = self._summary.figures()
+            update.commit(change)
+        batches.clear()
+
+    def _count_problems(self) -> None:
+        outcomes = Counter(problem.outcome for problem in self.plan.problems.values() if problem)
+        summary = self._summary
+        summary.skipped, summary.failed, summary.vanished = (
+            outcomes[name] for name in ("skipped", "failed", "vanished")
+        )
+        digests = [record.digest for record in self._held.values() if record.tokens]
+        summary.held_twice = len(digests) - len(set(digests))
+
+    def report(self) -> Summary:
+        """A watcher hears of each problem once; a command hears of all."""
+        self._count_problems()
+        for path, problem in sorted(self.plan.problems.items()):
+            if problem and (self._request.retry or problem != self._catalogue.problems.get(path)):
+                self._summary.problems.append(
+                    {"path": problem.path, "outcome": problem.outcome, "reason": problem.reason}
+                )
+        ordered = sorted(
+            self._summary.problems, key=lambda problem: problem["outcome"] not in ("failed", "partial")
+        )
+        for number, item in enumerate(ordered):
+            serious = item["outcome"] in ("failed", "partial")
+            if not serious and number >= _LOGGED_PROBLEMS:
+                log.info("... and %s more; `lexspace status` lists them.", len(ordered) - number)
+                break
+            log.log(
+                logging.WARNING if serious else logging.INFO,
+                "%s: %s: %s",
+                item["outcome"].capitalize(),
+                item["path"],
+                item["reason"],
+            )
+        return self._summary
+
+
+def _weight(batch: Batch) -> int:
+    """Tokens, or the like in memory for text that has few."""
+    return int(max(len(batch.tokens.codes), batch.passages.nbytes // 8)) + 2 * sum(
+        len(arcs.token) for _, arcs in batch.arcs
+    )

@@ -1,0 +1,273 @@
+"""One hold of the writer's lock: commit changes, refresh the spaces, publish."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from lexspace.arrays import Array
+from lexspace.errors import InputError, NotFoundError, explaining_os_errors
+from lexspace.ingest import stream, upkeep
+from lexspace.ingest.change import Change
+from lexspace.ingest.spaces.base import Design, Job, stored_text
+from lexspace.ingest.spaces.kinds import kind_named
+from lexspace.ingest.upkeep import Write
+from lexspace.ingest.workers import Workers
+from lexspace.store import arcs, cache, counts, files, locks, passages, publishing, snapshot
+from lexspace.store.counts import Tally, Vocabulary
+from lexspace.store.database import FOREVER, Database
+from lexspace.store.lexicon import Lexicon
+from lexspace.store.passages import Tokens
+from lexspace.store.rows import Held, Rows
+from lexspace.store.settings import Settings
+from lexspace.store.spaces import DEFAULT_SPACE, Space
+
+log = logging.getLogger("lexspace")
+
+# The file is compacted once it is this many times what its text needs, and this much more.
+_WASTE_FACTOR, _WASTE_BYTES = 1.7, 32 << 20
+
+
+@contextmanager
+def updating(
+    database: Database, workers: Workers, initial: Settings | None = None, *, finish: bool = True
+) -> Iterator[Update]:
+    """Wait for other writers, and finish the update when the block ends. With `initial`, create the index."""
+    if initial is None:
+        database.require()
+    with ExitStack() as stack:
+        stack.enter_context(explaining_os_errors(f"update {database.path}"))
+        database.path.parent.mkdir(parents=True, exist_ok=True)
+        database.prepare_sidecar()
+        database.require_writable()
+        waiting = partial(log.info, "Waiting for another lexspace to finish its update.")
+        stack.enter_context(locks.held(database.lock("writer"), on_wait=waiting))
+        cache.remove_leftovers(database.sidecar)
+        if initial and not database.exists():
+            database.create(initial)
+        update = Update(database, workers, publishing.validated(database, database.sidecar, FOREVER))
+        stack.enter_context(locks.held(database.lock("updating")))
+        stack.callback(workers.release)
+        yield update
+        if finish:
+            update.finish()
+
+
+class Update:
+    """The index as its one writer sees it. The file is closed except while it is read or committed to."""
+
+    def __init__(self, database: Database, workers: Workers, published: cache.Published) -> None:
+        self.database = database
+        self.workers = workers
+        self.settings = published.settings
+        self.corpora = {name: number for name, number, *_ in published.catalogue["corpora"]}
+        self.draft = cache.Draft(database.sidecar, published)
+        self.read = partial(database.read, FOREVER)
+        self.lexicon = published.lexicon
+        self._published = published
+        self._catalogue = published.catalogue
+        self._written = False
+        self._tokens_before = self._tokens()
+        if not self.settings.compact_bytes:
+            self.settings.compact_bytes = database.path.stat().st_size
+            self.settings.compact_tokens = self._tokens_before
+
+    def _tokens(self) -> int:
+        return sum(tokens for *_, tokens in self._catalogue["corpora"])
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        with self.read() as session:
+            return counts.load_vocabulary(session, self.settings.next_word)
+
+    def adopt(self, fixed: Mapping[str, Any]) -> None:
+        """Take a window and a token rule. They are fixed from when the index first holds text."""
+        for name, asked in fixed.items():
+            if asked != (held := getattr(self.settings, name)):
+                if self.settings.moved:
+                    raise InputError(
+                        f"This index was built with --{name} {held}, which is fixed. Use another index for {asked}."
+                    )
+                self.settings = replace(self.settings, **{name: asked}, weight_scale=0)
+
+    def corpus_id(self, name: str) -> int:
+        return self.corpora.setdefault(name, max(self.corpora.values(), default=0) + 1)
+
+    def write(self, writes: Iterable[Write], *, describe: bool = False) -> None:
+        self.workers.report("Writing", 0, 1)
+        with self.database.write(self.settings) as session:
+            for write in writes:
+                write(session)
+            if describe:
+                self._catalogue = publishing.describe(session)
+        self._written = True
+
+    def job(self, held: Held) -> Job:
+        def spans() -> list[passages.Span]:
+            with self.read() as session:
+                return passages.spans_of(files.load_files(session))
+
+        self.workers.limit_blas()
+        text = stored_text(self.read, spans, self.workers)
+        return Job(held, self.lexicon, self.settings, self.workers, text, self.read, self.draft.held)
+
+    def held(self, name: str) -> Held:
+        if name not in self.draft.names():
+            raise NotFoundError(
+                f"There is no space {name!r}. The index has: {', '.join(self.draft.names()) or 'none'}."
+            )
+        return self.draft.held(name)
+
+    def new_space(self, name: str, kind: str, design: Design) -> Space:
+        if name in self.draft.names():
+            raise InputError(
+                f"There is a space {name!r} already. Choose another name, or run `space drop` first."
+            )
+        self.settings.next_space += 1
+        self.settings.seeded |= name == DEFAULT_SPACE
+        # A new space makes the file larger without wasting any of it.
+        self.settings.compact_bytes = 0
+        shape = kind_named(kind).shape
+        return Space(
+            self.settings.next_space - 1,
+            name,
+            kind,
+            shape,
+            design.min_count,
+            design.dimensions,
+            design.settings,
+        )
+
+    def build(self, space: Space, given: dict[str, Array]) -> list[Write]:
+        return upkeep.refit(
+            self.draft, self.job(Held(space, given, Rows.join([]))), self.vocabulary.totals.moved
+        )
+
+    def commit(self, change: Change) -> None:
+        """Apply a change to the text and its counts, in one transaction."""
+        writes = self._counted(change) if change.passages or change.removed else []
+        writes += [
+            lambda session: files.save_files(session, change.records, change.forgotten),
+            lambda session: files.save_corpora(session, self.corpora),
+            lambda session: files.save_problems(session, change.problems),
+        ]
+        if (folders := change.folders) is not None:
+            writes.append(lambda session: files.save_folders(session, folders))
+        self.write(writes, describe=True)
+
+    def _counted(self, change: Change) -> list[Write]:
+        vocabulary, most = self.vocabulary, self.workers.read_tokens
+        in_use = vocabulary.in_use()
+        additive = {
+            name: held.rows.ids
+            for name in self.draft.names()
+            if (held := self.held(name)).space.shape == "sparse"
+        }
+        self.lexicon = vocabulary.lexicon() if additive else self.lexicon
+        removed = [span for spans in change.removed.values() for span in spans]
+        writes: list[Write] = [lambda session: passages.truncate(session, removed)]
+        for corpus, spans in change.removed.items():
+            with self.read() as session:
+                lemmas = arcs.count_lemmas(session, [span.file for span in spans], len(vocabulary))
+            writes += self._count(
+                corpus, -1, passages.read_tokens(self.read, spans, most), lemmas, list(additive)
+            )
+        for corpus, parts in change.passages.items():
+            parses = change.arcs.get(corpus, [])
+            lemmas = np.zeros(len(vocabulary), np.int64)
+            for table in change.tables(parses):
+                np.add.at(lemmas, table["lemma"].to_numpy(), 1)
+            writes += self._count(corpus, 1, map(Tokens.of, change.tables(parts)), lemmas, list(additive))
+            writes += [
+                partial(passages.append, parts=change.tables(parts)),
+                partial(arcs.append, parts=change.tables(parses)),
+            ]
+        vocabulary.forget_unused()
+        self.lexicon = vocabulary.lexicon()
+        for name, ids in additive.items():
+            writes += upkeep.follow_vocabulary(self.draft, self.job(self.held(name)), ids)
+        self.settings.next_word, self.settings.settled = len(vocabulary), False
+        return [*writes, lambda session: counts.save_words(session, vocabulary, in_use)]
+
+    def _count(
+        self, corpus: int, sign: int, chunks: Iterable[Tokens], lemmas: Array, additive: list[str]
+    ) -> list[Write]:
+        """Tally some text, and work out what it does to the pairs and to the additive spaces."""
+        from lexspace.ingest import counting
+
+        size = len(self.vocabulary)
+        total, pairs = np.zeros(size, np.int64), []
+        writes: list[Write] = []
+        for segment in stream.segments(chunks, self.workers.segment_tokens):
+            own = stream.tally(segment.own, size)
+            total += own
+            for block in counting.count_pairs(segment, own, self.settings, self.workers):
+                pairs.append(self.workers.keep(block, [*block.counts, block.weights]))
+            for name in additive:
+                lexicon: Lexicon = self.lexicon.with_counts(stream.tally(segment.ids, size))
+                job = replace(
+                    self.job(self.held(name)),
+                    lexicon=lexicon,
+                    text=partial(iter, [segment._replace(is_last=True)]),
+                )
+                writes.append(upkeep.add_change(self.draft, job, own, sign))
+        tally = Tally(sign * total, sign * lemmas, total)
+        self.vocabulary.add(tally)
+        self.settings.moved += int(total.sum())
+        writes.append(lambda session: counts.append_tally(session, corpus, tally))
+        return [
+            *writes,
+            lambda session: counts.append_pairs(session, corpus, (kept.get() for kept in pairs), sign),
+        ]
+
+    def settle(self) -> None:
+        """Make every space current, if the text has changed since they last were, in this run or a killed one."""
+        if self.settings.settled:
+            return
+        writes: list[Write] = []
+        for name in self.draft.names():
+            held = self.held(name)
+            if kind_named(held.space.kind).upkeep == "folded":
+                writes += upkeep.refresh(self.draft, self.job(held), self.vocabulary.totals.moved)
+        if not self.settings.seeded:
+            design = kind_named("semantic").design({}, self.settings.tokens, {})
+            writes += self.build(self.new_space(DEFAULT_SPACE, "semantic", design), {})
+        if self._tokens() > 2 * self._tokens_before:
+            self.settings.compact_bytes = 0
+        self.settings.settled = True
+        self.write(writes)
+
+    def publish(self) -> None:
+        if self._written:
+            if self.lexicon is not self._published.lexicon:
+                self.draft.set_lexicon(self.lexicon)
+            self.draft.publish(self.settings, self._catalogue, self.database.signature())
+            self._written = False
+
+    def finish(self) -> None:
+        self.settle()
+        changed = self._written
+        self.publish()
+        needed = (
+            self.settings.compact_bytes
+            * min(1, (self._tokens() + 1) / (self.settings.compact_tokens + 1)) ** 0.7
+        )
+        if (
+            changed
+            and self.settings.compact_bytes
+            and self.database.path.stat().st_size > _WASTE_FACTOR * needed + _WASTE_BYTES
+        ):
+            self.compact()
+
+    def compact(self) -> None:
+        """Rewrite the file and the cache with nothing in them but what the index holds now."""
+        self.workers.report("Compacting", 0, 1)
+        self.settings.compact_bytes = 0
+        snapshot.compact(self.database, self.settings)
+        self.draft.publish(self.settings, self._catalogue, self.database.signature(), tight=True)

@@ -1,0 +1,1 @@
+"""One module a question, and a read-only reader that gathers them."""

@@ -1,0 +1,30 @@
+"""The choices that queries offer, kept apart so that naming them loads nothing."""
+
+import os
+from typing import Literal, NamedTuple, TypedDict
+
+from lexspace.store.files import Layout, Unit
+
+FilePath = str | os.PathLike[str]
+
+Weighting = Literal["tf", "binary", "tfidf", "sif"]
+Association = Literal["logdice", "pmi", "log-likelihood"]
+SenseMethod = Literal["vectors", "pb1", "pb2", "pb3", "sc1", "sc2", "sc3"]
+
+
+class Scope(NamedTuple):
+    space: str | None
+    corpus: str | None
+
+
+class FileOptions(TypedDict, total=False):
+    unit: Unit | None
+    encoding: str | None
+    field: str | None
+    layout: Layout | None
+
+
+class SenseOptions(TypedDict, total=False):
+    k: int | None
+    method: SenseMethod | None
+    max_contexts: int | None

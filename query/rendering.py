@@ -1,0 +1,148 @@
+"""Rows as a table, JSON or CSV. Whatever the text holds, it stays text."""
+
+import csv
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TextIO
+
+Format = Literal["table", "json", "csv"]
+Row = Mapping[str, Any]
+
+# Control characters, line and paragraph separators, and those that reverse the direction of what follows.
+_UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+_IN_TERMINAL = re.compile(f"[\0-\x1f{_UNSAFE}]")
+_IN_LINES = re.compile(f"[\0-\x08\x0b-\x1f{_UNSAFE}]")
+_IN_JSON = re.compile(f"[{_UNSAFE}]")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_SHOWN_NUMBERS = 6
+_RICH_ROWS = 500
+
+
+def as_mapping(row: Any) -> Row:
+    return row if isinstance(row, Mapping) else vars(row)
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """Text with nothing in it that a terminal would obey; with `lines`, tabs and line ends stay."""
+    return (_IN_LINES if lines else _IN_TERMINAL).sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _plain(value: Any) -> Any:
+    """Only what JSON has: no NaN, and text for dates and the like."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float) or type(value).__name__ == "Decimal":
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else str(value)
+
+
+def to_json(value: Any) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
+    except (ValueError, TypeError):
+        text = json.dumps(_plain(value), ensure_ascii=False)
+    return _IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | Mapping):
+        return to_json(value)
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run a cell that begins like a formula.
+    return "'" * bool(_FORMULA.match(value)) + printable(value, lines=True)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == 0 or abs(value) >= 1e-3 else f"{value:.3e}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_cell(key)} {_cell(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        if len(value) > _SHOWN_NUMBERS and isinstance(value[0], float):
+            return f"{_cell(value[:_SHOWN_NUMBERS])}, ... ({len(value)} numbers)"
+        sentences = any(
+            isinstance(item, Mapping) or (isinstance(item, str) and len(item) > 40) for item in value
+        )
+        return ("\n" if sentences else ", ").join(map(_cell, value))
+    return "" if value is None else printable(str(value).replace("\n", " "))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def _write_aligned(lines: list[list[str]], right: list[bool], out: TextIO) -> None:
+    split = [[cell.split("\n") for cell in line] for line in lines]
+    widths = [max(_width(part) for cell in column for part in cell) for column in zip(*split, strict=True)]
+    for line in split:
+        for depth in range(max(map(len, line))):
+            parts = [cell[depth] if depth < len(cell) else "" for cell in line]
+            gaps = [" " * (width - _width(part)) for part, width in zip(parts, widths, strict=True)]
+            out.write(
+                "  ".join(g + p if r else p + g for p, g, r in zip(parts, gaps, right, strict=True)).rstrip()
+                + "\n"
+            )
+
+
+def _write_wrapped(lines: list[list[str]], right: list[bool], out: TextIO) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for name, to_right in zip(lines[0], right, strict=True):
+        table.add_column(Text(name), justify="right" if to_right else "left", overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*map(Text, line))
+    Console(file=out).print(table)
+
+
+def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
+    if len(rows) == 1 and len(names) > 8:
+        lines = [
+            ["item", "value"],
+            *(
+                [_cell(name).replace("_", " "), _cell(value)]
+                for name, value in rows[0].items()
+                if value not in ([], {})
+            ),
+        ]
+        right = [False, False]
+    else:
+        names = [name for name in names if any(row[name] is not None for row in rows)] or names
+        lines = [list(map(_cell, names)), *([_cell(row[name]) for name in names] for row in rows)]
+        right = [
+            name == "left" or any(type(row[name]) in (int, float) for row in rows[:100]) for name in names
+        ]
+    (_write_wrapped if out.isatty() and len(rows) <= _RICH_ROWS else _write_aligned)(lines, right, out)
+
+
+def write(results: Sequence[Any], style: Format, out: TextIO, title: str = "") -> None:
+    """`title` is for people, and so appears above a table only."""
+    rows = [as_mapping(row) for row in results]
+    names = list(rows[0]) if rows else []
+    if style == "json":
+        out.write("[" + ",\n ".join(map(to_json, rows)) + "]\n")
+    elif style == "csv":
+        writer = csv.writer(out, lineterminator="\n")
+        writer.writerows([map(_csv_cell, names)] if rows else [])
+        writer.writerows(map(_csv_cell, row.values()) for row in rows)
+    else:
+        out.write(printable(title, lines=True) + "\n" if title else "")
+        if rows:
+            _write_table(rows, names, out)
+        else:
+            out.write("(no rows)\n")

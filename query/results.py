@@ -1,0 +1,206 @@
+"""The rows that queries return. Their fields are the keys of the JSON output."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    word: str
+    score: float
+    count: int | None
+
+
+@dataclass(frozen=True)
+class GuessedNeighbour(Neighbour):
+    """A neighbour of a vector that was guessed from spelling."""
+
+    guessed: bool = True
+
+
+@dataclass(frozen=True)
+class MapPoint(Neighbour):
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Similarity:
+    score: float
+
+
+@dataclass(frozen=True)
+class GuessedSimilarity(Similarity):
+    guessed: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    word: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`coverage` is the share of tokens that have a vector. With none, `vector` is None."""
+
+    path: str | None
+    document: int
+    coverage: float
+    vector: list[float] | None
+
+
+@dataclass(frozen=True)
+class DocumentMatch:
+    corpus: str
+    path: str
+    document: int
+    score: float
+    preview: str
+
+
+@dataclass(frozen=True)
+class Sense:
+    """`count` is the sense's share of all the word's occurrences, which is an estimate if they were sampled."""
+
+    sense: str
+    share: float
+    count: int
+    words: list[str]
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Tag:
+    line: int
+    sense: str | None
+    score: float
+
+
+@dataclass(frozen=True)
+class Collocate:
+    word: str
+    count: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Citation:
+    path: str
+    document: int
+    left: str
+    word: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`similarity` is to the first corpus named; None where the word is too rare in either."""
+
+    corpus: str
+    count: int
+    similarity: float | None
+    neighbours: list[str]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    word: str
+    score: float
+    count_a: int
+    count_b: int
+
+
+@dataclass(frozen=True)
+class Component:
+    """`entropy` is in bits. `entropy_rank` is the share of words of like frequency that have less."""
+
+    component: int | str
+    eigenvalue: float | None
+    words: list[str]
+    entropy: float | None
+    entropy_rank: float | None = None
+    weight: float | None = None
+
+
+@dataclass(frozen=True)
+class SimilarityScore:
+    spearman: float | None
+    covered: int
+    total: int
+
+
+@dataclass(frozen=True)
+class AnalogyScore:
+    section: str
+    correct: int
+    covered: int
+    total: int
+    accuracy: float | None
+    accuracy_of_all: float
+
+
+@dataclass(frozen=True)
+class SenseScore:
+    ari: float
+    f: float
+    baseline: float
+    senses: int
+    total: int
+
+
+@dataclass(frozen=True)
+class DocumentScore:
+    pearson: float | None
+    coverage: float
+
+
+@dataclass(frozen=True)
+class SpaceInfo:
+    name: str
+    kind: str
+    words: int | None
+    dimensions: int
+    min_count: int | None
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Status:
+    index: str
+    bytes: int
+    files: int
+    documents: int
+    tokens: int
+    words: int
+    window: int
+    token_rule: str
+    updating: bool
+    current: bool
+    skipped: int
+    failed: int
+    vanished: int
+    held_twice: int
+    last_change: dict[str, int]
+    corpora: list[dict[str, Any]]
+    spaces: list[dict[str, Any]]
+    problems: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Written:
+    """A file that was written; `words` counts the vectors in it, and `left_out` those it could not hold."""
+
+    path: str
+    bytes: int
+    words: int | None = None
+    left_out: int = 0
+
+
+class SqlRow(dict[str, Any]):
+    """A row of `sql`: its columns as keys and as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]

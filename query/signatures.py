@@ -1,0 +1,119 @@
+"""The parameters of the public methods and what they mean, for the command line and the HTTP service."""
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Any, get_args
+
+_HELP = {
+    "index": "The index file. Default: $LEXSPACE_INDEX, else ./lexspace.duckdb.",
+    "format": "How to print the rows.",
+    "n": "How many rows.",
+    "word": "A word, tried as typed and then as the index spells it.",
+    "a": "The first word.",
+    "b": "The second word.",
+    "c": "The third word.",
+    "space": "The space. Default: semantic, or the only one.",
+    "import.space": "A name for the new space.",
+    "corpus": "The corpus to answer from. Default: all.",
+    "ingest.corpus": "The corpus that the files belong to. Default: the one they have, else default.",
+    "remove.corpus": "Remove this corpus; with paths, only their files in it.",
+    "corpus_per_folder": "Name corpora after the subfolders.",
+    "corpora": "The corpora; similarity is to the first.",
+    "corpus_a": "One corpus.",
+    "corpus_b": "The other.",
+    "paths": "Files and folders.",
+    "folder": "The folder to watch.",
+    "file": "The file.",
+    "files": "The files.",
+    "similarity.files": "Take A and B as files.",
+    "query": "One SELECT statement.",
+    "text": "Any text.",
+    "texts": "The texts, one a line.",
+    "scores": "A square matrix of scores; those above the diagonal are used.",
+    "questions": "A file of questions, or a folder of such files.",
+    "unit": "What a document is in plain text. Default: file.",
+    "encoding": "The text's encoding; a byte-order mark overrides it. Default: utf-8.",
+    "field": "The field of a JSON, CSV or TSV record that holds its text. Default: text.",
+    "layout": "How to read the files. Default: by name and first line.",
+    "prune": "Remove files that have vanished from the folders named.",
+    "dry_run": "Report what would be done, and change nothing.",
+    "window": "Tokens on each side that count as context; fixed when the index is created. Default: 10.",
+    "add.window": "random: tokens on each side. Default: 2.",
+    "tokens": "What a word is; fixed when the index is created. Default: words.",
+    "threads": "Default: one a core.",
+    "memory": "The most memory to use, such as 1GB. Default: 3GB.",
+    "scheduler": "The address of a Dask scheduler, whose workers tokenise and count.",
+    "poll": "Look at the folder every second instead of waiting for events, as network drives need.",
+    "metric": "How to compare vectors. Default: cosine.",
+    "guess": "Guess a vector from spelling for a word that has none.",
+    "context": "density: measure the word in the context of these words.",
+    "analogy.method": "3CosAdd or 3CosMul. Default: mul, or add with --metric or --no-normalise.",
+    "method": "Our own method, or one of Purandare and Pedersen's six. Default: vectors.",
+    "normalise": "Scale the vectors to length 1 first.",
+    "top": "Only the commonest words, or the first of an imported file.",
+    "answers": "Write each question with its answer to this file.",
+    "overwrite": "Replace the file if it exists.",
+    "weighting": "How much each word of a text counts. Default: sif.",
+    "k": "How many senses to look for. Default: chosen from the data.",
+    "max_contexts": "The most occurrences to cluster; more are sampled.",
+    "tag": "Label each occurrence in this file instead.",
+    "measure": "The measure of association.",
+    "min_count": "Leave out words seen fewer times. Default: 5.",
+    "collocates.min_count": "Leave out pairs seen fewer times. Default: 1, or 5 for pmi.",
+    "shifts.min_count": "Leave out words seen fewer times in either corpus.",
+    "export.min_count": "Only words seen at least this often.",
+    "near": "Only where this word stands within the window.",
+    "sense": "Only this sense, by its number.",
+    "width": "Characters to show on each side.",
+    "name": "The space's name.",
+    "kind": "The kind of space.",
+    "dimensions": "The vectors' length; for cdt, context words in each mode.",
+    "include_words": "A file of the only words to use, one a line.",
+    "exclude_words": "A file of words to leave out; they keep their positions.",
+    "seed": "The seed of the index vectors. Default: 0.",
+    "spelling": "semantic: the weight of spelling; 0 for none.",
+    "nonzeros": "random: non-zero numbers in an index vector. Default: 4.",
+    "variance": "random: how far that number may vary either way. Default: 0.",
+    "order": "random: encode the side of a neighbour, or its position. Default: none.",
+    "index_vectors": "random: saved index vectors, ours or S-Space's.",
+    "source": "density: the semantic space to build on. Default: semantic.",
+    "rank": "density: components kept for each word.",
+    "space_file": "cdt: take modes and settings from a CDT project's space.txt.",
+    "labels": "cdt: the relation labels of the parser. Default: auto.",
+    "stoplist": "cdt: a file of lemmas that may not be context words.",
+    "delta": "cdt: the constant added to each association.",
+    "entries": "cdt: entries kept in each operator.",
+    "import.as_": "The file's format. Default: found from its content.",
+    "as_": "The format to write.",
+    "senses": "Write a vector for each sense (bank#1, bank#2) instead of each word.",
+    "words": "A file of the words to write, one a line.",
+    "host": "The interface to listen on. Any but loopback needs a token.",
+    "port": "The port to listen on; 0 for any free one.",
+    "token": "A secret that every request must carry. Default: $LEXSPACE_TOKEN.",
+    "watch": "Also watch this folder, in a child process.",
+}
+
+
+def help_for(command: str, name: str) -> str:
+    verb = command.rpartition(" ")[2]
+    return _HELP.get(f"{'ingest' if verb in ('watch', 'serve') else verb}.{name}") or _HELP[name]
+
+
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
+    """All but the first, with `**options: Unpack[...]` spelt out."""
+    found = []
+    for parameter in list(inspect.signature(function).parameters.values())[1:]:
+        if parameter.kind is not Parameter.VAR_KEYWORD:
+            found.append(parameter)
+            continue
+        for name, annotation in get_args(parameter.annotation)[0].__annotations__.items():
+            found.append(
+                Parameter(
+                    name,
+                    Parameter.KEYWORD_ONLY,
+                    default=False if annotation is bool else None,
+                    annotation=annotation,
+                )
+            )
+    return found

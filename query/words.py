@@ -1,0 +1,109 @@
+"""Neighbours and similarity of words."""
+
+import logging
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from lexspace.arrays import Array, unit
+from lexspace.errors import InputError, UnknownWordError, require_choice
+from lexspace.query.metrics import Metric
+from lexspace.query.results import GuessedNeighbour, GuessedSimilarity, MapPoint, Neighbour, Similarity
+from lexspace.query.spaces import Projecting, Search, VectorSpace, WordSpace
+from lexspace.query.view import View
+
+log = logging.getLogger("lexspace")
+
+_SENSE = re.compile(r"(.+)#(\d{1,4})", re.DOTALL)
+
+
+class Operand(NamedTuple):
+    """What a typed word stands for, and the plain word, which must not be an answer."""
+
+    vector: Array
+    word: str
+    guessed: bool = False
+
+
+def operand(view: View, space: VectorSpace, typed: str, *, guess: bool = False) -> Operand:
+    """A word's vector, a sense's (`bank#2`), or on request a guess from spelling."""
+    if (slot := space.find(typed)) < 0:
+        if sense := _SENSE.fullmatch(typed):
+            from lexspace.query.sense_vectors import sense_vector
+
+            return Operand(sense_vector(view, space, sense[1], int(sense[2])), sense[1])
+        if guess:
+            return Operand(_guessed(view, space, typed), typed, True)
+        space.require(typed)
+    return Operand(space.vectors(np.array([slot]))[0], typed)
+
+
+def _guessed(view: View, space: VectorSpace, word: str) -> Array:
+    from lexspace.ingest import tokeniser
+    from lexspace.ingest.spaces import semantic
+
+    if space.space.kind != "semantic":
+        raise space.refusal("--guess")
+    vector = semantic.guess(space.held, space.lexicon, tokeniser.normalise(word, space.rule))
+    if not vector.any():
+        raise UnknownWordError(
+            f"{word!r} has no vector, and shares too little spelling with any word to guess one."
+        )
+    log.warning("%r has no vector of its own; this answer rests on a guess from its spelling.", word)
+    return vector
+
+
+def listed(space: WordSpace, search: Search, n: int, inputs: list[str]) -> list[Neighbour]:
+    found = space.top(search, n, inputs)
+    counts = space.counts(np.array([slot for slot, _, _ in found], int))
+    return [Neighbour(word, score, count) for (_, word, score), count in zip(found, counts, strict=True)]
+
+
+def neighbours(
+    view: View, space: WordSpace, word: str, n: int, metric: Metric | None, guess: bool
+) -> list[Neighbour]:
+    require_choice("--metric", metric or "cosine", Metric)
+    if not isinstance(space, VectorSpace):
+        return listed(space, space.around(space.require(word), metric), n, [word])
+    space.require_words()
+    query = operand(view, space, word, guess=guess)
+    if not query.vector.any():
+        raise InputError(
+            f"{word!r} has an empty vector: no word that the space knows stands near it. Ingest more text."
+        )
+    rows = listed(space, space.near(query.vector, metric), n, [query.word])
+    return [GuessedNeighbour(**vars(row)) for row in rows] if query.guessed else rows
+
+
+def similarity(
+    view: View, space: WordSpace, a: str, b: str, metric: Metric | None, guess: bool
+) -> Similarity:
+    require_choice("--metric", metric or "cosine", Metric)
+    if not isinstance(space, VectorSpace):
+        score = space.similarities(np.array([space.require(a)]), np.array([space.require(b)]), metric)
+        return Similarity(float(np.nan_to_num(score[0])))
+    first, second = (operand(view, space, word, guess=guess) for word in (a, b))
+    row = GuessedSimilarity if first.guessed or second.guessed else Similarity
+    return row(float(space.compare(first.vector, second.vector, metric)))
+
+
+def neighbour_map(view: View, space: WordSpace, word: str, n: int) -> list[MapPoint]:
+    """The word and its neighbours, placed by the two principal components of their directions."""
+    if not isinstance(space, Projecting):
+        raise space.refusal("`query map`")
+    rows = neighbours(view, space, word, n, None, False)
+    slot = space.find(word)
+    own = (
+        operand(view, space, word).vector
+        if isinstance(space, VectorSpace)
+        else space.sketches(np.array([slot]))[0]
+    )
+    points = unit(np.vstack([own, space.sketches(np.array([space.find(row.word) for row in rows], int))]))
+    left, values, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    places = np.pad(left * values, ((0, 0), (0, 2)))[:, :2]
+    places *= np.where(places[np.abs(places).argmax(axis=0), [0, 1]] < 0, -1, 1)
+    centre = Neighbour(word, 1.0, space.counts(np.array([slot]))[0] if slot >= 0 else None)
+    return [
+        MapPoint(**vars(row), x=x, y=y) for row, (x, y) in zip([centre, *rows], places.tolist(), strict=True)
+    ]
