@@ -16,7 +16,7 @@ if not __package__:
 
 import typer
 
-from lexspace.commands import special, terminal
+from lexspace.commands import process, special, terminal
 from lexspace.commands.binding import Commands
 from lexspace.errors import LexspaceError, UsageError
 from lexspace.index import Index
@@ -76,6 +76,7 @@ def application(arguments: list[str]) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    process.tune()
     try:
         with terminal.notes():
             application(arguments)(arguments, prog_name="lexspace")

@@ -1,5 +1,6 @@
 """The commands that are more than one `Index` method."""
 
+import os
 import signal
 import threading
 import time
@@ -70,7 +71,7 @@ def _log_change(summary: "Summary") -> None:
     )
 
 
-def watch(index: Index, folder: FilePath, *, poll: bool = False, **options: Unpack[IngestOptions]) -> None:
+def watch(index: Index, folder: FilePath, *, poll: bool = False, until_input_ends: bool = False, **options: Unpack[IngestOptions]) -> None:
     """Ingest a folder, and go on ingesting whatever changes in it until SIGINT or SIGTERM."""
     stop = threading.Event()
 
@@ -81,6 +82,14 @@ def watch(index: Index, folder: FilePath, *, poll: bool = False, **options: Unpa
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
+
+    def await_end() -> None:
+        while os.read(0, 4096):
+            continue
+        stop.set()
+
+    if until_input_ends:
+        threading.Thread(target=await_end, daemon=True).start()
     index.watch(folder, poll=poll, stop=stop, on_change=_log_change, **options)
     terminal.say("Stopped.")
 

@@ -62,7 +62,7 @@ class Change:
             return
         lists = [(batch.tokens.words, batch.tokens.codes) for batch in batches]
         lists += [(arcs.lemmas, arcs.lemma) for batch in batches for _, arcs in batch.arcs]
-        ids = _entered(lists, vocabulary)
+        ids = enter_words(lists, vocabulary)
         del lists
         lemma_ids = iter(ids[len(batches) :])
         for word_ids in ids[: len(batches)]:
@@ -81,7 +81,7 @@ class Change:
                 yield table if wanted.all() else table.filter(wanted)
 
 
-def _entered(lists: list[tuple[pa.Array, Array]], vocabulary: Vocabulary) -> list[Array]:
+def enter_words(lists: list[tuple[pa.Array, Array]], vocabulary: Vocabulary) -> list[Array]:
     """The ids for each list of words. Beside each list are its uses."""
     import pyarrow as pa
 

@@ -4,10 +4,13 @@ All are in one file because numba's cache does not notice a change to a helper i
 """
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from lexspace.arrays import Array
@@ -16,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., object])
 
 # This many rows of the dense operand stay in the processor's cache while the sparse rows pass over them.
 _CACHED_BYTES = 1 << 20
+# How many occurrences ahead the text is fetched from memory.
+_AHEAD = 12
 
 
 def _compiled(function: F) -> F:
@@ -44,27 +49,39 @@ def invert(
             cursors[row] += 1
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading `array[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, number = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])
+
+    return numba.void(array, numba.int64), generate
+
+
 @_compiled
-def _drain(
-    touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array
-) -> int:
+def _drain(touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array) -> int:
     """Move the non-zero sums, in column order, to the output from `at`. Column 0 is a bin for the unwanted."""
     sums[0] = 0
+    place = np.uint64(at)
     for group in range(len(touched)):
         bits = touched[group]
         touched[group] = 0
         while bits:
             column = np.uint64(group * 64) + trailing_zeros(bits)
             bits &= bits - np.uint64(1)
-            if sums[column]:
-                columns[at] = column
-                out[at] = sums[column]
-                sums[column] = 0
-                if len(counts):
-                    out_counts[at] = counts[column]
-                    counts[column] = 0
-                at += 1
-    return at
+            columns[place] = column
+            out[place] = total = sums[column]
+            sums[column] = 0
+            if len(counts):
+                out_counts[place] = counts[column]
+                counts[column] = 0
+            place += np.uint64(total != 0)
+    return np.int64(place)  # type: ignore[return-value]
 
 
 @_compiled
@@ -84,28 +101,39 @@ def sum_windows(
     stream, starts, places = postings
     touched, sums, counts = scratch
     offsets, columns, out_sums, out_counts = out
-    one = np.uint64(1)
+    window, one = len(weights), np.uint64(1)
+    # One occurrence's contexts: first gathered without a branch on each, then added.
+    found, amounts = np.empty(2 * window + 3, np.uint32), np.empty(2 * window + 3, np.int64)
     for row in range(len(ceilings)):
         ceiling = ceilings[row]
+        used = touched[: (ceiling + 2 * adjacent) // 64 + 1]
+        crowded = (starts[row + 1] - starts[row]) * window > 64 * len(used)
         for occurrence in range(starts[row], starts[row + 1]):
-            place = places[occurrence]
+            ahead = places[np.uint64(min(occurrence + _AHEAD, len(places) - 1))]
+            _prefetch(stream, ahead - window)
+            _prefetch(stream, ahead + window)
+            place, size = places[np.uint64(occurrence)], np.uint64(0)
             for side in range(2):
                 step = 2 * side - 1
-                for distance in range(len(weights)):
+                for distance in range(window):
                     context = stream[np.uint64(place + step * (distance + 1))]
                     if context == 0:
                         break
-                    column = np.uint64(context * (context <= ceiling))
-                    sums[column] += weights[distance]
+                    found[size], amounts[size] = context, weights[distance]
+                    size += np.uint64(context <= ceiling)
+                context = stream[np.uint64(place + step)]
+                found[size], amounts[size] = ceiling + side * adjacent + context, weights[0]
+                size += np.uint64((context > 0) & (context <= adjacent))
+            for item in range(size):
+                column = found[item]
+                sums[column] += amounts[item]
+                if len(counts):
+                    counts[column] += 1
+                if not crowded:
                     touched[column >> np.uint64(6)] |= one << (column & np.uint64(63))
-                    if len(counts):
-                        counts[column] += 1
-                context = stream[place + step]
-                if 0 < context <= adjacent:
-                    column = np.uint64(ceiling + side * adjacent + context)
-                    sums[column] += weights[0]
-                    touched[column >> np.uint64(6)] |= one << (column & np.uint64(63))
-        used = touched[: (ceiling + 2 * adjacent) // 64 + 1]
+        if crowded:
+            for group in range(len(used)):
+                used[group] = ~np.uint64(0)
         offsets[row + 1] = _drain(used, sums, counts, offsets[row], columns, out_sums, out_counts)
 
 
@@ -124,6 +152,7 @@ def sum_index_vectors(
     offsets, columns, out_sums, out_counts = out
     for row in range(len(offsets) - 1):
         for occurrence in range(starts[row], starts[row + 1]):
+            _prefetch(stream, places[min(occurrence + _AHEAD, len(places) - 1)])
             for side in range(2):
                 for distance in range(permutations.shape[1]):
                     context = np.uint64(

@@ -10,8 +10,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -56,6 +55,8 @@ def pattern(rule: TokenRule) -> Any:
 
 @lru_cache(maxsize=1 << 16)
 def _fold(token: str) -> str:
+    if token.isascii():
+        return token.lower()
     lowered = unicodedata.normalize("NFKC", token.translate(_FOLDED)).lower()
     # Turkish İ lowers to i with a second dot, and a few compatibility forms expand to spaces.
     return unicodedata.normalize("NFC", lowered.replace("i\u0307", "i").replace(" ", "")).rstrip(_JOINERS)
@@ -100,6 +101,19 @@ def _ascii_folded(texts: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(texts.type, len(texts), [validity, offsets, folded], offset=texts.offset)
 
 
+def _split_all(chunks: list[str], rule: TokenRule) -> tuple[list[str], list[int]]:
+    """The chunks' words, and how many each has."""
+    words: list[str] = []
+    sizes = []
+    # Under `whitespace` only empty chunks come here. Keeping the GIL is far quicker than trading it at each call.
+    find = partial(pattern("words").findall, concurrent=False) if rule == "words" else list
+    for chunk in chunks:
+        found = find(chunk)
+        words += map(_fold, found)
+        sizes.append(len(found))
+    return words, sizes
+
+
 def tokenise(texts: pa.Array, rule: TokenRule) -> Tokenised:
     """`split` for many texts at once: Arrow cuts them into chunks, and only unusual chunks meet the pattern."""
     import pyarrow as pa
@@ -110,12 +124,12 @@ def tokenise(texts: pa.Array, rule: TokenRule) -> Tokenised:
     chunks, occurrences = encoded.dictionary, encoded.indices.to_numpy()
     whole = pc.ascii_is_alnum(chunks) if rule == "words" else pc.not_equal(chunks, "")
     plain = whole.to_numpy(zero_copy_only=False)
-    pieces = [split(chunk, rule) for chunk in chunks.filter(~plain).to_pylist()]
-    spelt = pa.concat_arrays([chunks.filter(whole), pa.array(chain.from_iterable(pieces), chunks.type)])
+    pieces, piece_sizes = _split_all(chunks.filter(~plain).to_pylist(), rule)
+    spelt = pa.concat_arrays([chunks.filter(whole), pa.array(pieces, chunks.type)])
     words = spelt.dictionary_encode()
 
     sizes = np.ones(len(chunks), np.int32)
-    sizes[~plain] = list(map(len, pieces))
+    sizes[~plain] = piece_sizes
     starts = np.empty(len(chunks), np.int64)
     starts[plain] = np.arange(plain.sum())
     starts[~plain] = plain.sum() + offsets_of(sizes[~plain])[:-1]

@@ -14,6 +14,8 @@ from lexspace.formats import ExportFormat, VectorFormat
 from lexspace.ingest.readers import source
 from lexspace.query.options import Scope
 from lexspace.ingest.readers.source import FilePath
+from lexspace.ingest.spaces.base import Design, Job
+from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.workers import Workers
 from lexspace.query import output, vector_writers
 from lexspace.query.results import Written
@@ -154,3 +156,22 @@ def write(
 
     names, found = sense_space(view, space, slots, options, workers)
     return write_vectors(file, name, names, found.__getitem__, space.space.dimensions, workers), len(names)
+
+
+def write_computed(file: BinaryIO, name: VectorFormat, job: Job) -> None:
+    """Compute a random space and write it block by block, without ever holding it whole."""
+    ids, dimensions = job.vocabulary(), job.held.space.dimensions
+    ids = ids[holdable(name, job.lexicon.words(ids))]
+    file.write(vector_writers.header(name, len(ids), dimensions))
+    for rows in kind_named("random").rows(job, ids):
+        for part in blocks(len(rows), len(rows) if "sparse" in name else _BLOCK_NUMBERS // dimensions + 1):
+            file.write(vector_writers.encode(name, job.lexicon.words(rows.ids[part]), rows.matrix.part(part), dimensions))
+
+
+def write_drawn(file: BinaryIO, job: Job, design: Design) -> None:
+    """The index vectors that were loaded, and those drawn for the job's other words."""
+    loaded, given = design.index_vectors or ([], SparseRows.stack([]))
+    ids = np.setdiff1d(job.vocabulary(), job.lexicon.find_all(loaded))
+    drawn = kind_named("random").index_vectors(job, ids)
+    assert drawn is not None
+    vector_writers.write_index_vectors(file, loaded + job.lexicon.words(ids), SparseRows.stack([given, drawn]), design.dimensions)

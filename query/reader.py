@@ -76,11 +76,11 @@ class Reader:
 
         return status.space_list(self._view())
 
-    def sql(self, query: str) -> list[results.SqlRow]:
+    def sql(self, query: str, *, max_rows: int = limits.SQL_ROWS, memory: str | int | None = None) -> list[results.SqlRow]:
         """Run one read-only statement over the views."""
         from lexspace.query import sql
 
-        return sql.run(self._database, query, limits.SQL_ROWS)
+        return sql.run(self.path, query, max_rows, memory)
 
     def neighbours(
         self,

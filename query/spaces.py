@@ -158,10 +158,6 @@ class Projecting(WordSpace):
         """Vectors whose weighted sums rank bags of words as `project` does, or nearly."""
         raise NotImplementedError
 
-    def sketch_products(self, sketch: Array) -> Array:
-        """The inner product of every slot's sketch with this one."""
-        raise NotImplementedError
-
 
 class VectorSpace(Projecting):
     """A space with one vector a word."""
@@ -169,8 +165,9 @@ class VectorSpace(Projecting):
     def vectors(self, slots: Array) -> Array:
         raise NotImplementedError
 
-    def sparse(self, slots: Array) -> SparseRows:
-        return SparseRows.from_dense(self.vectors(slots))
+    def _products(self, vector: Array) -> Array:
+        """The inner product with every slot."""
+        raise NotImplementedError
 
     def in_blocks(self, slots: Array) -> list[slice]:
         return blocks(len(slots), _BLOCK_NUMBERS // self.space.dimensions + 1)
@@ -221,7 +218,7 @@ class VectorSpace(Projecting):
     def cosines(self, directions: Array) -> Array:
         """Each unit vector's cosine with every slot."""
         return divide(
-            np.stack([self.sketch_products(direction) for direction in directions]), self._lengths
+            np.stack([self._products(direction) for direction in directions]), self._lengths
         ).clip(-1, 1)
 
     @cached_property
@@ -233,11 +230,11 @@ class DenseSpace(VectorSpace):
     def vectors(self, slots: Array) -> Array:
         return np.asarray(self.held.rows.fields["vectors"][slots])
 
-    def sketch_products(self, sketch: Array) -> Array:
-        return np.asarray(self.held.rows.fields["vectors"] @ sketch.astype(np.float32))
+    def _products(self, vector: Array) -> Array:
+        return np.asarray(self.held.rows.fields["vectors"] @ vector.astype(np.float32))
 
     def cosines(self, directions: Array) -> Array:
-        return divide(self.sketch_products(directions.T).T, self._lengths).clip(-1, 1)
+        return divide(self._products(directions.T).T, self._lengths).clip(-1, 1)
 
     @cached_property
     def _scan(self) -> tuple[Array, float]:
@@ -274,5 +271,5 @@ class SparseSpace(VectorSpace):
         rows = self.sparse(slots)
         return rows._replace(values=rows.values.astype(np.float32)).dense(self.space.dimensions)
 
-    def sketch_products(self, sketch: Array) -> Array:
-        return self.held.rows.matrix.times(sketch.astype(np.float32))
+    def _products(self, vector: Array) -> Array:
+        return self.held.rows.matrix.times(vector.astype(np.float32))

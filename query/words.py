@@ -18,6 +18,12 @@ log = logging.getLogger("lexspace")
 _SENSE = re.compile(r"(.+)#(\d{1,4})", re.DOTALL)
 
 
+def split_sense(typed: str) -> tuple[str, int | None]:
+    """`bank#2` is the word bank and its sense 2."""
+    match = _SENSE.fullmatch(typed)
+    return (match[1], int(match[2])) if match else (typed, None)
+
+
 class Operand(NamedTuple):
     """What a typed word stands for, and the plain word, which must not be an answer."""
 
@@ -29,10 +35,11 @@ class Operand(NamedTuple):
 def operand(view: View, space: VectorSpace, typed: str, *, guess: bool = False) -> Operand:
     """A word's vector, a sense's (`bank#2`), or on request a guess from spelling."""
     if (slot := space.find(typed)) < 0:
-        if sense := _SENSE.fullmatch(typed):
+        word, sense = split_sense(typed)
+        if sense is not None:
             from lexspace.query.sense_vectors import sense_vector
 
-            return Operand(sense_vector(view, space, sense[1], int(sense[2])), sense[1])
+            return Operand(sense_vector(view, space, word, sense), word)
         if guess:
             return Operand(_guessed(view, space, typed), typed, True)
         space.require(typed)

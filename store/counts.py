@@ -145,6 +145,11 @@ def corpora_counted(session: Session) -> list[int]:
     return [corpus for (corpus,) in found]
 
 
+def spell(session: Session, ids: Array) -> list[str]:
+    words = dict(session.rows("SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist()))
+    return [words[number] for number in ids.tolist()]
+
+
 def contexts_of(session: Session, word: int, corpus: int | None) -> tuple[Array, Array]:
     """The ids that stand within the window of a word, and how often."""
     contexts, counts = session.columns(

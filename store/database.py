@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,10 +43,13 @@ class PendingMigrationError(StorageError):
 class Database:
     """An index file. No lock or connection outlives a `with` block."""
 
-    def __init__(self, path: Path, *, memory: int | None = None, threads: int | None = None) -> None:
+    def __init__(self, path: Path, *, memory: int | None = None, threads: int | None = None, spill: bool = True) -> None:
         self.path = path
         self.sidecar = path.with_name(path.name + ".cache")
         self.wal = path.with_name(path.name + ".wal")
+        # Asked while waiting for a stock client; a yes ends the wait.
+        self.give_up: Callable[[], bool] = lambda: False
+        self._spill = spill
         self._memory = memory
         self._threads = threads
 
@@ -171,7 +174,7 @@ class Database:
                         self._verify(session)
                     yield session
                     return
-            if time.monotonic() >= deadline:
+            if time.monotonic() >= deadline or self.give_up():
                 raise IndexBusyError(
                     f"{self.path} is held by {holder}. Close it there, or give it a `lexspace snapshot`."
                 )
@@ -186,10 +189,10 @@ class Database:
         config: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            # Float compression saves nothing on vectors and doubles the time to write them.
-            "disabled_compression_methods": "alp,alprd",
+            # These save next to nothing here, and trying them slows every write.
+            "disabled_compression_methods": "alp,alprd,roaring",
             "python_enable_replacements": False,
-            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}") if self.sidecar.is_dir() else "",
+            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}") if self._spill and self.sidecar.is_dir() else "",
         }
         if self._memory:
             config["memory_limit"] = f"{self._memory}B"

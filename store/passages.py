@@ -106,6 +106,10 @@ def read_texts(session: Session, files: Array, numbers: Array) -> dict[tuple[int
     return {(file, number): (document, text) for file, number, document, text in found}
 
 
+def files_holding(session: Session, word: int) -> list[int]:
+    return [file for (file,) in session.rows("SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word)]
+
+
 def count(session: Session) -> int:
     return int(session.value("SELECT count(*) FROM store_passage"))
 

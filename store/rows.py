@@ -21,6 +21,9 @@ from lexspace.arrays import (
 )
 from lexspace.store.spaces import Space
 
+# The numbers of a unit vector are stored in 16 bits, as multiples of one over this.
+UNIT_STEPS = np.float32(32767)
+
 _BLOCK_BYTES = 24 << 20
 _PER_ENTRY = ("columns", "values")
 

@@ -15,9 +15,10 @@ _STATEMENTS = [
     """CREATE TABLE store_array (
         space INTEGER NOT NULL, name VARCHAR NOT NULL, part INTEGER NOT NULL,
         bytes BLOB USING COMPRESSION uncompressed)""",
-    # `moved` is the word's total in store_count when the row was computed.
+    # `moved` is the word's total in store_count when the row was computed. A vector counts in 32,767ths.
     """CREATE TABLE store_vector (
-        space INTEGER NOT NULL, word INTEGER NOT NULL, moved BIGINT NOT NULL, vector FLOAT[] NOT NULL)""",
+        space INTEGER NOT NULL, word INTEGER NOT NULL, moved BIGINT NOT NULL,
+        vector SMALLINT[] NOT NULL USING COMPRESSION uncompressed)""",
     # Density operators: a low-rank factor at one byte a number, and the scale of each of its rows.
     """CREATE TABLE store_factor (
         space INTEGER NOT NULL, word INTEGER NOT NULL, moved BIGINT NOT NULL,
@@ -47,7 +48,7 @@ _STATEMENTS = [
             SELECT s.name, g.word, unnest(g.slots)
             FROM store_given_vector g JOIN store_space s ON s.id = g.space)""",
     """CREATE VIEW vectors AS
-        SELECT s.name AS space, t.word, v.vector::DOUBLE[] AS vector
+        SELECT s.name AS space, t.word, list_transform(v.vector, lambda x: x::DOUBLE / 32767) AS vector
         FROM store_vector v JOIN store_space s ON s.id = v.space JOIN store_total t ON t.id = v.word
         WHERE t.count >= s.min_count
         UNION ALL

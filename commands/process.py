@@ -1,0 +1,21 @@
+"""Settings for the whole process, which the command line may choose and a library may not."""
+
+import ctypes
+import gc
+import os
+import sys
+
+# From glibc's malloc.h.
+_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
+_KEPT_BYTES = 1 << 30
+
+
+def tune() -> None:
+    """Reuse memory instead of returning it: on virtual machines, fresh pages take a fifth of a build's time."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_ARENA_MAX, 1)
+    # Nearly all objects come from imports and live for good, so collecting often finds nothing.
+    gc.set_threshold(200_000)
