@@ -9,6 +9,7 @@ Array = NDArray[Any]
 
 # Integer dot products run fastest on rows that fill whole SIMD registers.
 _CODE_ALIGNMENT = 32
+_SHORT_WIDTH = 768
 
 
 def lengths(vectors: Array) -> Array:
@@ -24,6 +25,20 @@ def divide(numerator: Array, denominator: Array) -> Array:
 def unit(vectors: Array) -> Array:
     """Rows scaled to length 1; a zero row stays zero."""
     return divide(vectors, lengths(vectors)[..., None])
+
+
+def entropy(shares: Array) -> Array:
+    """In bits, along the last axis."""
+    return np.asarray(0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1))
+
+
+def shortened(vectors: Array) -> Array:
+    """Long rows made short by adding stretches of them with random signs, which nearly keeps their cosines."""
+    if vectors.shape[1] <= _SHORT_WIDTH:
+        return vectors
+    signs = np.where(mix(np.arange(vectors.shape[1])) & np.uint64(1), np.float32(1), np.float32(-1))
+    signed = np.pad(vectors * signs, ((0, 0), (0, -len(signs) % _SHORT_WIDTH)))
+    return np.asarray(signed.reshape(len(vectors), -1, _SHORT_WIDTH).sum(axis=1))
 
 
 def offsets_of(sizes: Array) -> Array:
@@ -110,7 +125,7 @@ class Codes(NamedTuple):
         self.scales[rows] = scales
 
     def take(self, rows: slice | Array) -> Array:
-        return np.asarray(self.codes[rows] * self.scales[rows, None])
+        return np.asarray(self.codes[rows] * self.scales[rows][..., None])
 
 
 class SparseRows(NamedTuple):

@@ -15,7 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from lexspace import limits
-from lexspace.errors import InputError, LexspaceError, NotFoundError, UsageError, explaining_os_errors, require_range
+from lexspace.errors import (
+    InputError,
+    LexspaceError,
+    NotFoundError,
+    UsageError,
+    explaining_os_errors,
+    require_range,
+)
 from lexspace.index import Index
 from lexspace.query.options import FilePath
 
@@ -50,49 +57,102 @@ class ConfinedSql:
 
     def _run(self, query: str) -> bytes:
         caps = f"ulimit -d {(limits.HTTP_SQL_BYTES + _OVERHEAD_BYTES) // 1024}; ulimit -c 0; ulimit -f {limits.HTTP_ANSWER_BYTES // 512}"
-        options = ["--max-rows", str(limits.HTTP_SQL_ROWS), "--memory", str(limits.HTTP_SQL_BYTES), "--format", "json"]
-        command = ["sh", "-c", f'{caps}; exec "$@"', "sh", *_PROGRAM, "sql", f"--index={self._index.path}", *options, "--", query]
+        options = [
+            "--max-rows",
+            str(limits.HTTP_SQL_ROWS),
+            "--memory",
+            str(limits.HTTP_SQL_BYTES),
+            "--format",
+            "json",
+        ]
+        command = [
+            "sh",
+            "-c",
+            f'{caps}; exec "$@"',
+            "sh",
+            *_PROGRAM,
+            "sql",
+            f"--index={self._index.path}",
+            *options,
+            "--",
+            query,
+        ]
         environment = {"PATH": os.environ.get("PATH", ""), "OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
-        environment |= {name: os.environ[name] for name in ("PYTHONPATH", "HOME", "LD_LIBRARY_PATH") if name in os.environ}
+        environment |= {
+            name: os.environ[name] for name in ("PYTHONPATH", "HOME", "LD_LIBRARY_PATH") if name in os.environ
+        }
         with tempfile.TemporaryFile() as answer:
             try:
-                done = subprocess.run(command, stdout=answer, stderr=subprocess.PIPE, env=environment, timeout=limits.HTTP_SQL_SECONDS)
+                done = subprocess.run(
+                    command,
+                    stdout=answer,
+                    stderr=subprocess.PIPE,
+                    env=environment,
+                    timeout=limits.HTTP_SQL_SECONDS,
+                )
             except subprocess.TimeoutExpired:
-                raise InputError(f"The statement ran past the limit of {limits.HTTP_SQL_SECONDS} seconds.") from None
+                raise InputError(
+                    f"The statement ran past the limit of {limits.HTTP_SQL_SECONDS} seconds."
+                ) from None
             if not done.returncode:
                 answer.seek(0)
                 return answer.read()
         message = done.stderr.decode(errors="replace").strip()
         expected = message.startswith("Error: ")
-        raise InputError(message.removeprefix("Error: ") if expected else "The statement passed the limit on memory or on the answer's size.")
+        raise InputError(
+            message.removeprefix("Error: ")
+            if expected
+            else "The statement passed the limit on memory or on the answer's size."
+        )
 
 
 @contextmanager
 def _watcher(index: Index, folder: FilePath, options: Mapping[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
-    flags = [f"--{name.replace('_', '-')}" + (f"={value}" if value is not True else "") for name, value in options.items()]
+    flags = [
+        f"--{name.replace('_', '-')}" + (f"={value}" if value is not True else "")
+        for name, value in options.items()
+    ]
     # It stops when its input closes, so it does not outlive a server that is killed.
-    command = [*_PROGRAM, "watch", f"--index={index.path}", "--until-input-ends", *flags, "--", os.fspath(folder)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as child:
+    command = [
+        *_PROGRAM,
+        "watch",
+        f"--index={index.path}",
+        "--until-input-ends",
+        *flags,
+        "--",
+        os.fspath(folder),
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as child:
         yield child
 
 
-def serve(index: Index, host: str, port: int, token: str | None, folder: FilePath | None, options: Mapping[str, Any]) -> None:
+def serve(
+    index: Index, host: str, port: int, token: str | None, folder: FilePath | None, options: Mapping[str, Any]
+) -> None:
     try:
         import uvicorn
 
         from lexspace.query import guard, service
     except ModuleNotFoundError as error:
-        raise LexspaceError(f"`serve` needs {error.name}. Install it with: pip install 'lexspace[serve]'") from None
+        raise LexspaceError(
+            f"`serve` needs {error.name}. Install it with: pip install 'lexspace[serve]'"
+        ) from None
     from lexspace.ingest.sync import request_for
 
     token = token or os.environ.get("LEXSPACE_TOKEN")
     if not token and not guard.is_loopback(host):
-        raise UsageError(f"Listening on {host} would open the index to other machines. Set LEXSPACE_TOKEN, or give --token.")
+        raise UsageError(
+            f"Listening on {host} would open the index to other machines. Set LEXSPACE_TOKEN, or give --token."
+        )
     require_range("--port", port, 0, 65535)
     named = {name: value for name, value in options.items() if value is not None and value is not False}
     request_for([], named)
     if folder is None and named:
-        raise UsageError(f"--{next(iter(named)).replace('_', '-')} is for the watcher; give --watch FOLDER too.")
+        raise UsageError(
+            f"--{next(iter(named)).replace('_', '-')} is for the watcher; give --watch FOLDER too."
+        )
     if folder is not None and not os.path.isdir(folder):
         raise NotFoundError(f"There is no folder {folder} to watch.")
     try:
@@ -101,13 +161,24 @@ def serve(index: Index, host: str, port: int, token: str | None, folder: FilePat
         if folder is None:
             log.warning("%s", error)
     with explaining_os_errors(f"listen on {host} port {port}"):
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, nullcontext() if folder is None else _watcher(index, folder, named) as child:
-        app = service.application(index, ConfinedSql(index), token=token, watching=lambda: child and child.poll() is None)
-        log.info("Serving %s at http://%s:%s/", index.path, f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        app = service.application(
+            index, ConfinedSql(index), token=token, watching=lambda: child and child.poll() is None
+        )
+        log.info(
+            "Serving %s at http://%s:%s/",
+            index.path,
+            f"[{host}]" if ":" in host else host,
+            listener.getsockname()[1],
+        )
         # uvicorn raises the signal again once it has stopped; ending by it would skip the watcher's turn.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        config = uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=5)
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=5
+        )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

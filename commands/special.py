@@ -71,7 +71,14 @@ def _log_change(summary: "Summary") -> None:
     )
 
 
-def watch(index: Index, folder: FilePath, *, poll: bool = False, until_input_ends: bool = False, **options: Unpack[IngestOptions]) -> None:
+def watch(
+    index: Index,
+    folder: FilePath,
+    *,
+    poll: bool = False,
+    until_input_ends: bool = False,
+    **options: Unpack[IngestOptions],
+) -> None:
     """Ingest a folder, and go on ingesting whatever changes in it until SIGINT or SIGTERM."""
     stop = threading.Event()
 

@@ -69,30 +69,52 @@ def _format(name: str) -> VectorFormat:
 
 def _order(permute: bool, function: str) -> str:
     if (order := _ORDERS.get(function.rpartition(".")[2].lower())) is None:
-        raise UsageError(f"-n takes one of S-Space's permutation classes, position or direction, not {function!r}.")
+        raise UsageError(
+            f"-n takes one of S-Space's permutation classes, position or direction, not {function!r}."
+        )
     return order if permute else "none"
 
 
 def random_indexing(
     output: Annotated[str, typer.Argument(help="The .sspace file to write, or a folder for it.")],
     doc_file: Annotated[str, _flag("-d", "--docFile", "Files with one document a line.", "F[,F...]")] = "",
-    file_list: Annotated[str, _flag("-f", "--fileList", "Files that list one document's path a line.", "F[,F...]")] = "",
+    file_list: Annotated[
+        str, _flag("-f", "--fileList", "Files that list one document's path a line.", "F[,F...]")
+    ] = "",
     length: Annotated[int, _flag("-l", "--vectorLength", "Dimensions.", "N")] = 4000,
     window: Annotated[int, _flag("-s", "--windowSize", "Tokens on each side.", "N")] = 2,
     permute: Annotated[str, _flag("-p", "--usePermutations", "Encode word order.", "BOOL")] = "false",
-    function: Annotated[str, _flag("-n", "--permutationFunction", "With -p: position, direction or an S-Space class.", "NAME")] = "position",
-    token_filter: Annotated[str, _flag("-F", "--tokenFilter", "include=F:F,exclude=F or F=include,F=exclude.", "SPEC")] = "",
-    load: Annotated[str, _flag("-L", "--loadVectors", "Index vectors to start from, ours or S-Space's.", "F")] = "",
+    function: Annotated[
+        str, _flag("-n", "--permutationFunction", "With -p: position, direction or an S-Space class.", "NAME")
+    ] = "position",
+    token_filter: Annotated[
+        str, _flag("-F", "--tokenFilter", "include=F:F,exclude=F or F=include,F=exclude.", "SPEC")
+    ] = "",
+    load: Annotated[
+        str, _flag("-L", "--loadVectors", "Index vectors to start from, ours or S-Space's.", "F")
+    ] = "",
     save: Annotated[str, _flag("-S", "--saveVectors", "Write the index vectors here, as JSON.", "F")] = "",
-    style: Annotated[str, _flag("-o", "--outputFormat", "text, binary, sparse_text or sparse_binary.", "NAME")] = "sparse_binary",
+    style: Annotated[
+        str, _flag("-o", "--outputFormat", "text, binary, sparse_text or sparse_binary.", "NAME")
+    ] = "sparse_binary",
     threads: Annotated[int | None, _flag("-t", "--threads", "Default: one a core.", "N")] = None,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name each file as it is read.")] = False,
-    overwrite: Annotated[str, _flag("-w", "--overwrite", "If false, write beside an existing file.", "BOOL")] = "true",
-    sparse: Annotated[str, _flag("-r", "--useSparseSemantics", "Accepted; it changes no result.", "BOOL")] = "true",
-    word_limit: Annotated[int, _flag("-z", "--wordLimit", "Only the first tokens of each document; 0 for all.", "N")] = 0,
-    compounds: Annotated[str, _flag("-C", "--compoundWords", "Phrases that count as one token, one a line.", "F")] = "",
+    overwrite: Annotated[
+        str, _flag("-w", "--overwrite", "If false, write beside an existing file.", "BOOL")
+    ] = "true",
+    sparse: Annotated[
+        str, _flag("-r", "--useSparseSemantics", "Accepted; it changes no result.", "BOOL")
+    ] = "true",
+    word_limit: Annotated[
+        int, _flag("-z", "--wordLimit", "Only the first tokens of each document; 0 for all.", "N")
+    ] = 0,
+    compounds: Annotated[
+        str, _flag("-C", "--compoundWords", "Phrases that count as one token, one a line.", "F")
+    ] = "",
     reader: Annotated[str, _flag("-R", "--corpusReader", "Refused: it names a Java class.", "CLASS")] = "",
-    stemmer: Annotated[str, _flag("-Z", "--stemmingAlgorithm", "Refused: it names a Java class.", "CLASS")] = "",
+    stemmer: Annotated[
+        str, _flag("-Z", "--stemmingAlgorithm", "Refused: it names a Java class.", "CLASS")
+    ] = "",
     seed: Annotated[int, typer.Option(help="The seed of the index vectors.", min=0, max=2**63 - 1)] = 0,
     encoding: Annotated[str, typer.Option(help="The encoding of every text file.")] = "utf-8",
 ) -> None:
@@ -114,17 +136,33 @@ def random_indexing(
         raise UsageError("-z takes 0 or more." if word_limit < 0 else "Name the text with -d or -f.")
     logging.getLogger("lexspace").setLevel(logging.DEBUG if verbose else logging.INFO)
     name, order = _format(style), _order(_is_true(permute), function)
-    options = {"dimensions": length, "window": window or 1, "order": order, "seed": seed, "index_vectors": load or None}
+    options = {
+        "dimensions": length,
+        "window": window or 1,
+        "order": order,
+        "seed": seed,
+        "index_vectors": load or None,
+    }
     design = kind_named("random").design(options, "whitespace", {})
     included, excluded = _filters(token_filter, encoding)
     # With no window S-Space writes an empty space.
     design.given |= word_filters(included if window else (), excluded)
-    whole, by_line = ReadingOptions(encoding=encoding, layout="text"), ReadingOptions(unit="line", encoding=encoding, layout="text")
-    sources = [(line.strip(), whole) for path in filter(None, file_list.split(",")) for line in read_lines(path, encoding) if line.strip()]
+    whole, by_line = (
+        ReadingOptions(encoding=encoding, layout="text"),
+        ReadingOptions(unit="line", encoding=encoding, layout="text"),
+    )
+    sources = [
+        (line.strip(), whole)
+        for path in filter(None, file_list.split(","))
+        for line in read_lines(path, encoding)
+        if line.strip()
+    ]
     sources += [(path, by_line) for path in filter(None, doc_file.split(","))]
     suffix = "noPermutations" if order == "none" else "TernaryPermutationFunction"
     target = _target(output, f"random-indexing-{length}v-{window}w-{suffix}", overwrite=_is_true(overwrite))
-    if {os.path.realpath(path) for path, _ in sources} & {os.path.realpath(path) for path in (target, save) if path}:
+    if {os.path.realpath(path) for path, _ in sources} & {
+        os.path.realpath(path) for path in (target, save) if path
+    }:
         raise UsageError("The output would replace one of the input files.")
 
     with Workers(threads) as workers, writing(target, overwrite=True) as file:

@@ -49,7 +49,11 @@ def buffers(
     """A kernel's scratch for columns up to `width`, and its output for rows with at most `bounds` entries."""
     # The kernels write one entry ahead, and clear whole groups of 64 columns.
     size, groups = int(np.minimum(bounds, width).sum()) + 1, width // 64 + 1
-    scratch = np.zeros(groups, np.uint64), np.zeros(groups * 64, np.int64), np.zeros(groups * 64 * counted, np.int64)
+    scratch = (
+        np.zeros(groups, np.uint64),
+        np.zeros(groups * 64, np.int64),
+        np.zeros(groups * 64 * counted, np.int64),
+    )
     offsets = np.zeros(len(bounds) + 1, np.int64)
     return scratch, (
         offsets,

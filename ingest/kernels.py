@@ -55,7 +55,10 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address, number = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), cgutils.int32_t
+        address, number = (
+            builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t),
+            cgutils.int32_t,
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, number(0), number(3), number(1)])
@@ -64,7 +67,9 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @_compiled
-def _drain(touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array) -> int:
+def _drain(
+    touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array
+) -> int:
     """Move the non-zero sums, in column order, to the output from `at`. Column 0 is a bin for the unwanted."""
     sums[0] = 0
     place = np.uint64(at)

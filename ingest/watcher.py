@@ -34,7 +34,14 @@ _RETRY = 5.0
 # After a request to stop, the update in hand gets this long to finish.
 _GRACE = 3.0
 
-_DELAYS = {"created": _BRIEF, "closed": _BRIEF, "moved": _BRIEF, "attrib": _BRIEF, "modified": _PATIENT, "deleted": _PATIENT}
+_DELAYS = {
+    "created": _BRIEF,
+    "closed": _BRIEF,
+    "moved": _BRIEF,
+    "attrib": _BRIEF,
+    "modified": _PATIENT,
+    "deleted": _PATIENT,
+}
 
 
 class _StoppedError(Exception):
@@ -165,7 +172,9 @@ class Watcher:
         summary = sync.ingest(self._database, self._workers, replace(self._request, only=only, busy=busy))
         if only is None:
             idle = not (summary.added or summary.replaced or summary.removed)
-            self._next_scan = time.monotonic() + max(_RESCAN, idle * (time.process_time() - started) / _RESCAN_SHARE)
+            self._next_scan = time.monotonic() + max(
+                _RESCAN, idle * (time.process_time() - started) / _RESCAN_SHARE
+            )
         return summary
 
     def _complain(self, message: str) -> None:

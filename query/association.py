@@ -21,7 +21,14 @@ def log_likelihood(both: Array, first: Counts, second: Counts, total: float) -> 
     """Dunning's G², made negative where the two meet less often than chance would have it."""
     a, row, column = (np.asarray(item, float) for item in (both, first, second))
     observed = np.stack(np.broadcast_arrays(a, row - a, column - a, total - row - column + a)).clip(min=0)
-    expected = np.stack(np.broadcast_arrays(row * column, row * (total - column), (total - row) * column, (total - row) * (total - column))) / total
+    expected = (
+        np.stack(
+            np.broadcast_arrays(
+                row * column, row * (total - column), (total - row) * column, (total - row) * (total - column)
+            )
+        )
+        / total
+    )
     ratios = divide(observed, expected)
     statistic = 2 * (observed * np.log(np.where(ratios > 0, ratios, 1))).sum(axis=0)
     return np.asarray(np.sign(a * total - row * column) * statistic.clip(min=0))

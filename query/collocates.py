@@ -11,7 +11,9 @@ from lexspace.store import counts, settings
 _LEAST_FOR_PMI = 5
 
 
-def collocates(view: View, word: str, n: int, measure: Association, min_count: int | None, corpus: str | None) -> list[Collocate]:
+def collocates(
+    view: View, word: str, n: int, measure: Association, min_count: int | None, corpus: str | None
+) -> list[Collocate]:
     require_choice("--measure", measure, Association)
     target, number = view.word_id(word, corpus), view.corpus_id(corpus)
     with view.database.read() as session:
@@ -28,5 +30,7 @@ def collocates(view: View, word: str, n: int, measure: Association, min_count: i
             formula = association.pmi if measure == "pmi" else association.log_likelihood
             scores = formula(together, pairs, span * totals[contexts], span * totals.sum())
         best = metrics.best(scores, n)
-        rows = map(Collocate, counts.spell(session, contexts[best]), together[best].tolist(), scores[best].tolist())
+        rows = map(
+            Collocate, counts.spell(session, contexts[best]), together[best].tolist(), scores[best].tolist()
+        )
     return sorted(rows, key=lambda row: (-row.score, row.word))[:n]

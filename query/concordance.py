@@ -32,7 +32,9 @@ def _growing_groups(records: list[FileRecord]) -> Iterator[list[FileRecord]]:
     yield group
 
 
-def concordance(view: View, word: str, n: int, near: str | None, sense: int | None, width: int, scope: Scope) -> list[Citation]:
+def concordance(
+    view: View, word: str, n: int, near: str | None, sense: int | None, width: int, scope: Scope
+) -> list[Citation]:
     """The first lines in the order of the files' paths."""
     require_range("--width", width, 1, limits.CITED_CHARACTERS)
     if sense is None and not view.lexicon().find(word):
@@ -44,15 +46,26 @@ def concordance(view: View, word: str, n: int, near: str | None, sense: int | No
 
         model = senses.model_of(view, word, scope, {})
         wanted, reach = model.require(sense), senses.REACH
-        tests.append(lambda windows: model.label(windows[:, reach - senses.REACH : reach + senses.REACH + 1])[0] == wanted)
+        tests.append(
+            lambda windows: (
+                model.label(windows[:, reach - senses.REACH : reach + senses.REACH + 1])[0] == wanted
+            )
+        )
     if near is not None:
         other, window = view.word_id(near, scope.corpus), view.settings.window
         reach = max(reach, window)
-        tests.append(lambda windows: (windows[:, reach - window : reach + window + 1] == other).sum(axis=1) > (other == target))
+        tests.append(
+            lambda windows: (
+                (windows[:, reach - window : reach + window + 1] == other).sum(axis=1) > (other == target)
+            )
+        )
 
     with view.database.read() as session:
         holding = set(passages.files_holding(session, target))
-        records = sorted((item for item in files.load_files(session, view.corpus_id(scope.corpus)) if item.id in holding), key=lambda item: item.path)
+        records = sorted(
+            (item for item in files.load_files(session, view.corpus_id(scope.corpus)) if item.id in holding),
+            key=lambda item: item.path,
+        )
         order = {record.id: place for place, record in enumerate(records)}
         cited: list[Citation] = []
         for group in _growing_groups(records):
@@ -61,17 +74,30 @@ def concordance(view: View, word: str, n: int, near: str | None, sense: int | No
                 positions = np.flatnonzero(tokens.ids == target)
                 owners = tokens.file[np.searchsorted(tokens.offsets, positions, "right") - 1]
                 positions = positions[np.argsort([order[file] for file in owners.tolist()], kind="stable")]
-                parts += _first_passing((occurrences.at(tokens, positions[part], reach) for part in blocks(len(positions), _TESTED)), tests, n)
+                parts += _first_passing(
+                    (
+                        occurrences.at(tokens, positions[part], reach)
+                        for part in blocks(len(positions), _TESTED)
+                    ),
+                    tests,
+                    n,
+                )
             if parts:
                 found = Occurrences.join(parts)
-                found = found.take(np.argsort([order[file] for file in found.file.tolist()], kind="stable")[: n - len(cited)])
-                cited += occurrences.cite(session, found, {item.id: item.path for item in group}, view.settings.tokens, width)
+                found = found.take(
+                    np.argsort([order[file] for file in found.file.tolist()], kind="stable")[: n - len(cited)]
+                )
+                cited += occurrences.cite(
+                    session, found, {item.id: item.path for item in group}, view.settings.tokens, width
+                )
             if len(cited) >= n:
                 break
     return cited
 
 
-def _first_passing(parts: Iterator[Occurrences], tests: list[Callable[[Array], Array]], n: int) -> Iterator[Occurrences]:
+def _first_passing(
+    parts: Iterator[Occurrences], tests: list[Callable[[Array], Array]], n: int
+) -> Iterator[Occurrences]:
     for part in parts:
         for test in tests:
             part = part.take(test(part.windows))

@@ -44,7 +44,13 @@ def two_lexicons(view: View, corpus_a: str, corpus_b: str) -> tuple[Lexicon, Lex
 
 def contrasts(a: Lexicon, b: Lexicon, ids: Array, scores: Array, n: int) -> list[Contrast]:
     best = metrics.best(scores, n)
-    rows = map(Contrast, a.words(ids[best]), scores[best].tolist(), a.counts[ids[best]].tolist(), b.counts[ids[best]].tolist())
+    rows = map(
+        Contrast,
+        a.words(ids[best]),
+        scores[best].tolist(),
+        a.counts[ids[best]].tolist(),
+        b.counts[ids[best]].tolist(),
+    )
     return sorted(rows, key=lambda row: (-row.score, row.word))[:n]
 
 
@@ -52,5 +58,7 @@ def keywords(view: View, corpus_a: str, corpus_b: str, n: int) -> list[Contrast]
     """By log-likelihood, among the words that the first corpus uses more."""
     a, b = two_lexicons(view, corpus_a, corpus_b)
     ids = np.flatnonzero(a.counts)
-    scores = association.log_likelihood(a.counts[ids], a.counts[ids] + b.counts[ids], a.counts.sum(), max(1, a.counts.sum() + b.counts.sum()))
+    scores = association.log_likelihood(
+        a.counts[ids], a.counts[ids] + b.counts[ids], a.counts.sum(), max(1, a.counts.sum() + b.counts.sum())
+    )
     return contrasts(a, b, ids[scores > 0], scores[scores > 0], n)

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from lexspace.arrays import Array, Codes, SparseRows, blocks, divide, lengths, mix, split_by_weight, unit
+from lexspace.arrays import (
+    Array,
+    Codes,
+    SparseRows,
+    blocks,
+    divide,
+    lengths,
+    shortened,
+    split_by_weight,
+    unit,
+)
 from lexspace.query import bags, metrics
 from lexspace.query.options import Weighting
 from lexspace.query.projection import Projector
@@ -11,17 +21,8 @@ from lexspace.query.spaces import DenseSpace, Projecting
 from lexspace.query.view import View
 from lexspace.store import files, passages
 
-_SKETCH_WIDTH = 768
 _EXTRA_CANDIDATES = 20
 _PREVIEW_CHARACTERS = 160
-
-
-def _folded(vectors: Array) -> Array:
-    """Long vectors made short by adding stretches of them with random signs, which nearly keeps their cosines."""
-    if vectors.shape[1] <= _SKETCH_WIDTH:
-        return vectors
-    signed = vectors * np.where(mix(np.arange(vectors.shape[1])) & np.uint64(1), np.float32(1), np.float32(-1))
-    return np.asarray(np.pad(signed, ((0, 0), (0, -vectors.shape[1] % _SKETCH_WIDTH))).reshape(len(vectors), -1, _SKETCH_WIDTH).sum(axis=1))
 
 
 def _sketches(view: View, space: Projecting) -> Codes:
@@ -31,15 +32,17 @@ def _sketches(view: View, space: Projecting) -> Codes:
 
     def compute() -> dict[str, Array]:
         slots = np.flatnonzero(space.live)
-        codes = Codes.empty(len(space.ids), _folded(space.sketches(slots[:1])).shape[1])
+        codes = Codes.empty(len(space.ids), shortened(space.sketches(slots[:1])).shape[1])
         for block in blocks(len(slots), 1_000_000 // space.space.dimensions + 1):
-            codes.put(slots[block], _folded(space.sketches(slots[block])))
+            codes.put(slots[block], shortened(space.sketches(slots[block])))
         return codes._asdict()
 
     return Codes(**view.published.derived(("sketches", space.space.id, space.corpus), compute))
 
 
-def _normalised(view: View, projector: Projector, counts: SparseRows, sketches: Codes, corpus: str | None) -> SparseRows:
+def _normalised(
+    view: View, projector: Projector, counts: SparseRows, sketches: Codes, corpus: str | None
+) -> SparseRows:
     """Each document's weights, divided by the length of its sketch."""
 
     def compute() -> dict[str, Array]:
@@ -49,14 +52,24 @@ def _normalised(view: View, projector: Projector, counts: SparseRows, sketches: 
         weighted = projector.weighted(counts)
         parts = split_by_weight(np.diff(counts.offsets) + 50, 500_000)
         with Workers() as workers:
-            sizes = np.concatenate(list(workers.map(lambda part: lengths(algebra.product(weighted.part(part), sketches)), parts)))
+            sizes = np.concatenate(
+                list(workers.map(lambda part: lengths(algebra.product(weighted.part(part), sketches)), parts))
+            )
         return {"weights": divide(weighted.values, np.repeat(sizes, np.diff(counts.offsets)))}
 
-    key = ("documents", projector.space.space.id, projector.space.corpus, view.corpus_id(corpus), projector.weighting)
+    key = (
+        "documents",
+        projector.space.space.id,
+        projector.space.corpus,
+        view.corpus_id(corpus),
+        projector.weighting,
+    )
     return counts._replace(values=view.published.derived(key, compute)["weights"])
 
 
-def search(view: View, text: str, n: int, name: str | None, corpus: str | None, weighting: Weighting | None) -> list[DocumentMatch]:
+def search(
+    view: View, text: str, n: int, name: str | None, corpus: str | None, weighting: Weighting | None
+) -> list[DocumentMatch]:
     """The corpus limits the documents. Their vectors come from the whole index, and always from its present state."""
     import numkong
 
@@ -70,20 +83,31 @@ def search(view: View, text: str, n: int, name: str | None, corpus: str | None, 
         return []
     sketches = _sketches(view, space)
     direction = Codes.of(unit(query.values @ sketches.take(query.columns))[None])
-    products = np.asarray(numkong.dot(sketches.codes, direction.codes[0])).reshape(-1).astype(np.float32) * sketches.scales
+    products = (
+        np.asarray(numkong.dot(sketches.codes, direction.codes[0])).reshape(-1).astype(np.float32)
+        * sketches.scales
+    )
     rough = _normalised(view, projector, stored.counts, sketches, corpus).times(products)
     rough[np.diff(stored.counts.offsets) == 0] = -np.inf
     rows = metrics.best(rough, 2 * n + _EXTRA_CANDIDATES)[: 4 * n + _EXTRA_CANDIDATES]
     target = space.project(query)[0]
     bags_found = projector.weighted(stored.counts.take(rows))
-    scores = [score for part in blocks(len(rows), 100) for score in metrics.cosine(space.project(bags_found.part(part)), target).tolist()]
+    scores = [
+        score
+        for part in blocks(len(rows), 100)
+        for score in metrics.cosine(space.project(bags_found.part(part)), target).tolist()
+    ]
     with view.database.read() as session:
         records = {record.id: record for record in files.load_files(session)}
         texts = passages.read_texts(session, stored.file[rows], stored.passage[rows])
     matches = []
-    for file, document, passage, score in zip(*(part[rows].tolist() for part in stored[:3]), scores, strict=True):
+    for file, document, passage, score in zip(
+        *(part[rows].tolist() for part in stored[:3]), scores, strict=True
+    ):
         # An update in progress may have taken the document away.
         if texts.get((file, passage), (0,))[0] == document:
             preview = " ".join(texts[file, passage][1].split())[:_PREVIEW_CHARACTERS]
-            matches.append(DocumentMatch(records[file].options.corpus, records[file].path, document, score, preview))
+            matches.append(
+                DocumentMatch(records[file].options.corpus, records[file].path, document, score, preview)
+            )
     return sorted(matches, key=lambda match: (-match.score, match.path, match.document))[:n]

@@ -165,7 +165,11 @@ def write_computed(file: BinaryIO, name: VectorFormat, job: Job) -> None:
     file.write(vector_writers.header(name, len(ids), dimensions))
     for rows in kind_named("random").rows(job, ids):
         for part in blocks(len(rows), len(rows) if "sparse" in name else _BLOCK_NUMBERS // dimensions + 1):
-            file.write(vector_writers.encode(name, job.lexicon.words(rows.ids[part]), rows.matrix.part(part), dimensions))
+            file.write(
+                vector_writers.encode(
+                    name, job.lexicon.words(rows.ids[part]), rows.matrix.part(part), dimensions
+                )
+            )
 
 
 def write_drawn(file: BinaryIO, job: Job, design: Design) -> None:
@@ -174,4 +178,6 @@ def write_drawn(file: BinaryIO, job: Job, design: Design) -> None:
     ids = np.setdiff1d(job.vocabulary(), job.lexicon.find_all(loaded))
     drawn = kind_named("random").index_vectors(job, ids)
     assert drawn is not None
-    vector_writers.write_index_vectors(file, loaded + job.lexicon.words(ids), SparseRows.stack([given, drawn]), design.dimensions)
+    vector_writers.write_index_vectors(
+        file, loaded + job.lexicon.words(ids), SparseRows.stack([given, drawn]), design.dimensions
+    )

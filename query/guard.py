@@ -12,7 +12,10 @@ from lexspace import limits
 from lexspace.query.rendering import to_json
 
 _HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
+    (
+        b"content-security-policy",
+        b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -45,16 +48,23 @@ class Guard:
         host = headers.get("host", "")
         name, colon, port = host.rpartition(":")
         if self._expected is None and not is_loopback(name if colon and port.isdigit() else host):
-            return refusal(400, "This server answers to localhost only. Start it with a token to use another name.")
+            return refusal(
+                400, "This server answers to localhost only. Start it with a token to use another name."
+            )
         if scope["path"] in self._public:
             return None
         foreign = headers.get("origin", f"//{host}").partition("//")[2] != host
         if foreign or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
             return refusal(403, "Pages from other origins may not use this server.")
-        if self._expected and not hmac.compare_digest(headers.get("authorization", "").encode("latin-1"), self._expected):
+        if self._expected and not hmac.compare_digest(
+            headers.get("authorization", "").encode("latin-1"), self._expected
+        ):
             return refusal(401, "This server needs its token, in the header `Authorization: Bearer TOKEN`.")
         if len(scope["query_string"]) > limits.HTTP_QUERY_BYTES:
-            return refusal(414, f"The query is longer than the limit of {limits.HTTP_QUERY_BYTES:,} bytes. Post the text.")
+            return refusal(
+                414,
+                f"The query is longer than the limit of {limits.HTTP_QUERY_BYTES:,} bytes. Post the text.",
+            )
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,7 +82,9 @@ class Guard:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > limits.HTTP_BODY_BYTES:
-                objection = refusal(413, f"The body is larger than the limit of {limits.HTTP_BODY_BYTES:,} bytes.")
+                objection = refusal(
+                    413, f"The body is larger than the limit of {limits.HTTP_BODY_BYTES:,} bytes."
+                )
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:

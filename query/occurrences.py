@@ -52,15 +52,33 @@ def _one_line(text: str) -> str:
     return " ".join(text.replace("\t", " ").split("\n"))
 
 
-def cite(session: Session, found: Occurrences, paths: dict[int, str], rule: TokenRule, width: int) -> Iterator[Citation]:
+def cite(
+    session: Session, found: Occurrences, paths: dict[int, str], rule: TokenRule, width: int
+) -> Iterator[Citation]:
     """The text as the file had it, with `width` characters on each side and line ends as spaces."""
-    texts = passages.read_texts(session, np.repeat(found.file, 3), (found.number[:, None] + [-1, 0, 1]).ravel())
+    texts = passages.read_texts(
+        session, np.repeat(found.file, 3), (found.number[:, None] + [-1, 0, 1]).ravel()
+    )
     located: tuple[tuple[int, int], list[tuple[int, int]]] = ((0, 0), [])
-    for file, number, place in zip(found.file.tolist(), found.number.tolist(), found.place.tolist(), strict=True):
-        document, text = texts[file, number]
+    for file, number, place in zip(
+        found.file.tolist(), found.number.tolist(), found.place.tolist(), strict=True
+    ):
+        document, text = texts.get((file, number), (0, ""))
         if located[0] != (file, number):
             located = (file, number), list(tokeniser.locate(text, rule))
+        # The file may have changed since the occurrence was found.
+        if place >= len(located[1]):
+            continue
         start, stop = located[1][place]
-        before, after = (other[1] if (other := texts.get((file, number + step))) and other[0] == document else "" for step in (-1, 1))
+        before, after = (
+            other[1] if (other := texts.get((file, number + step))) and other[0] == document else ""
+            for step in (-1, 1)
+        )
         left, right = before + text[:start], text[stop:] + after
-        yield Citation(paths[file], document, _one_line(left[-width:]).lstrip(), text[start:stop], _one_line(right[:width]).rstrip())
+        yield Citation(
+            paths[file],
+            document,
+            _one_line(left[-width:]).lstrip(),
+            text[start:stop],
+            _one_line(right[:width]).rstrip(),
+        )

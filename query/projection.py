@@ -39,7 +39,7 @@ def probabilities(space: Projecting) -> Array:
 
 class Projector:
     def __init__(self, view: View, name: str | None, corpus: str | None, weighting: Weighting | None) -> None:
-        self.weighting = weighting or "sif"
+        self.weighting = weighting or ("tfidf" if view.corpora else "sif")
         require_choice("--weighting", self.weighting, Weighting)
         space = view.space(name, corpus)
         if not isinstance(space, Projecting):
@@ -56,24 +56,36 @@ class Projector:
             return np.ones(len(self.space.ids))
         stored = bags.stored_bags(self._view, self.space, self.space.corpus).counts
         if not stored.height:
-            raise InputError("tfidf takes its document frequencies from the index, which holds no text. Try --weighting sif.")
+            raise InputError(
+                "tfidf takes its document frequencies from the index, which holds no text. Try --weighting sif."
+            )
         holders = np.bincount(stored.columns, minlength=len(self.space.ids))
         return np.asarray(np.log((stored.height + 1) / (holders + 0.5)))
 
     def weighted(self, counts: SparseRows) -> SparseRows:
-        frequencies = np.ones(1, np.float32) if self.weighting == "binary" else counts.values.astype(np.float32)
-        return counts._replace(values=self._word_weights.astype(np.float32).take(counts.columns) * frequencies)
+        frequencies = (
+            np.ones(1, np.float32) if self.weighting == "binary" else counts.values.astype(np.float32)
+        )
+        return counts._replace(
+            values=self._word_weights.astype(np.float32).take(counts.columns) * frequencies
+        )
 
     def bags(self, texts: Sequence[str]) -> tuple[SparseRows, Array]:
         """Weighted bags, and the share of each text's tokens that they hold."""
         # Imported vectors bring no rule for finding words; with cased ones, the exact spelling goes first.
         cased = not self.space.counted and self._view.settings.tokens == "words"
         rule = self._view.settings.tokens
-        split = [tokeniser.pattern(rule).findall(text) if cased else tokeniser.split(text, rule) for text in texts]
+        split = [
+            tokeniser.pattern(rule).findall(text) if cased else tokeniser.split(text, rule) for text in texts
+        ]
         numbers: dict[str, int] = {}
         codes = np.array([numbers.setdefault(word, len(numbers)) for words in split for word in words], int)
         few = len(numbers) <= _FEW_WORDS
-        slots = np.array([self.space.find(word) for word in numbers], int) if few else self.space.find_all(list(numbers))
+        slots = (
+            np.array([self.space.find(word) for word in numbers], int)
+            if few
+            else self.space.find_all(list(numbers))
+        )
         sizes = np.array(list(map(len, split)), int)
         counts = bags.bags_of(sizes, slots[codes])
         return self.weighted(counts), divide(counts.row_sums(counts.values.astype(float)), sizes)
@@ -84,11 +96,19 @@ class Projector:
     def _projections(self, sources: list[tuple[str | None, int]], texts: Sequence[str]) -> list[Projection]:
         weighted, coverage = self.bags(texts)
         if not coverage.any():
-            raise self.no_known_word(", ".join(dict.fromkeys(path or "the text" for path, _ in sources)) or "the text")
+            raise self.no_known_word(
+                ", ".join(dict.fromkeys(path or "the text" for path, _ in sources)) or "the text"
+            )
         if not coverage.all():
-            log.warning("%s of %s documents have no known word, and so no vector.", (coverage == 0).sum(), len(coverage))
+            log.warning(
+                "%s of %s documents have no known word, and so no vector.",
+                (coverage == 0).sum(),
+                len(coverage),
+            )
         found = zip(sources, coverage.tolist(), self.space.project(weighted), strict=True)
-        return [Projection(*source, share, vector.tolist() if share else None) for source, share, vector in found]
+        return [
+            Projection(*source, share, vector.tolist() if share else None) for source, share, vector in found
+        ]
 
     def texts(self, texts: Sequence[str]) -> list[Projection]:
         return self._projections([(None, number) for number in range(1, len(texts) + 1)], texts)
@@ -102,7 +122,11 @@ class Projector:
         return read_documents(path, options, self._view.settings.tokens)
 
     def files(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[Projection]:
-        read = [(os.fspath(path), number, text) for path in paths for number, text in enumerate(self._read(path, reading) or [""], 1)]
+        read = [
+            (os.fspath(path), number, text)
+            for path in paths
+            for number, text in enumerate(self._read(path, reading) or [""], 1)
+        ]
         return self._projections([(path, number) for path, number, _ in read], [text for _, _, text in read])
 
     def similarity(self, texts: Mapping[str, str]) -> Similarity:
@@ -120,10 +144,14 @@ class Projector:
     def evaluate(self, texts: FilePath, scores: FilePath, encoding: str) -> DocumentScore:
         from lexspace.ingest.readers import testsets
 
-        weighted, coverage = self.bags(self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"}))
+        weighted, coverage = self.bags(
+            self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"})
+        )
         human = testsets.read_score_matrix(scores, weighted.height, encoding)
         directions = unit(self.space.project(weighted))
         first, second = np.triu_indices(len(directions), 1)
         known = (coverage[first] > 0) & (coverage[second] > 0)
         predicted = (directions @ directions.T)[first, second]
-        return DocumentScore(metrics.correlation(metrics.pearson, predicted[known], human[known]), float(coverage.mean()))
+        return DocumentScore(
+            metrics.correlation(metrics.pearson, predicted[known], human[known]), float(coverage.mean())
+        )

@@ -76,7 +76,9 @@ class Reader:
 
         return status.space_list(self._view())
 
-    def sql(self, query: str, *, max_rows: int = limits.SQL_ROWS, memory: str | int | None = None) -> list[results.SqlRow]:
+    def sql(
+        self, query: str, *, max_rows: int = limits.SQL_ROWS, memory: str | int | None = None
+    ) -> list[results.SqlRow]:
         """Run one read-only statement over the views."""
         from lexspace.query import sql
 

@@ -120,7 +120,9 @@ class Component:
     words: list[str]
     entropy: float | None
     entropy_rank: float | None = None
+    # For cdt: an entry's weight, and the words' shares of a mode's partial trace.
     weight: float | None = None
+    shares: list[float] | None = None
 
 
 @dataclass(frozen=True)

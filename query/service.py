@@ -46,12 +46,18 @@ _POSTED: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 # These read the stored tokens, which takes memory, so only a few run at once.
 _HEAVY = {"project", "documents", "senses", "tag", "concordance", "compare", "shifts"}
 _HEAVY_AT_ONCE = 3
-_PAGE = {"/": ("index.html", "text/html"), "/page.css": ("page.css", "text/css"), "/icon.svg": ("icon.svg", "image/svg+xml")}
+_PAGE = {
+    "/": ("index.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/icon.svg": ("icon.svg", "image/svg+xml"),
+}
 _PAGE |= {f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "parts", "views")}
 
 
 def _rows(rows: list[Any]) -> Response:
-    return Response(rendering.to_json([rendering.as_mapping(row) for row in rows]), media_type="application/json")
+    return Response(
+        rendering.to_json([rendering.as_mapping(row) for row in rows]), media_type="application/json"
+    )
 
 
 def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
@@ -60,13 +66,17 @@ def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
     async def read(request: Request) -> dict[str, Any]:
         try:
             text = (await request.body()).decode("utf-8-sig")
-            given = json.loads(text) if "json" in request.headers.get("content-type", "") else {names[0]: text}
+            given = (
+                json.loads(text) if "json" in request.headers.get("content-type", "") else {names[0]: text}
+            )
             given = {name: given.get(name, given.get(name.removesuffix("s"))) for name in names}
             for name, value in given.items():
                 for item in value if name == "texts" and isinstance(value, list) else [value]:
                     str.encode(item)
         except (ValueError, TypeError, AttributeError, RecursionError):
-            raise InputError(f"Post UTF-8 text, or a JSON object with text under {' and '.join(names)}.") from None
+            raise InputError(
+                f"Post UTF-8 text, or a JSON object with text under {' and '.join(names)}."
+            ) from None
         return given
 
     return read
@@ -75,26 +85,59 @@ def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
 def _body_schema(names: tuple[str, ...]) -> dict[str, Any]:
     text = {"type": "string"}
     properties = {name: {"type": "array", "items": text} if name == "texts" else text for name in names}
-    content: dict[str, Any] = {"application/json": {"schema": {"type": "object", "properties": properties, "required": names}}}
-    return {"requestBody": {"required": True, "content": content | ({"text/plain": {"schema": text}} if len(names) == 1 else {})}}
+    content: dict[str, Any] = {
+        "application/json": {"schema": {"type": "object", "properties": properties, "required": names}}
+    }
+    return {
+        "requestBody": {
+            "required": True,
+            "content": content | ({"text/plain": {"schema": text}} if len(names) == 1 else {}),
+        }
+    }
 
 
-def _add_route(app: FastAPI, name: str, method: Callable[..., Any], posted: tuple[str, ...], reader: Reader, turn: AbstractContextManager[Any]) -> None:
+def _add_route(
+    app: FastAPI,
+    name: str,
+    method: Callable[..., Any],
+    posted: tuple[str, ...],
+    reader: Reader,
+    turn: AbstractContextManager[Any],
+) -> None:
     def answer(body: dict[str, Any] | None = None, **given: Any) -> Response:
         require_range("n", given.get("n") or 1, 1, limits.HTTP_ROWS)
-        require_range("the number of texts", len(texts) if isinstance(texts := (body or given).get("texts"), list) else 1, 1, limits.HTTP_ROWS)
+        require_range(
+            "the number of texts",
+            len(texts) if isinstance(texts := (body or given).get("texts"), list) else 1,
+            1,
+            limits.HTTP_ROWS,
+        )
         with turn:
-            return _rows(method(reader, **{key: value for key, value in given.items() if value is not None}, **body or {}))
+            return _rows(
+                method(
+                    reader, **{key: value for key, value in given.items() if value is not None}, **body or {}
+                )
+            )
 
     parameters = []
     for parameter in parameters_of(method):
         if parameter.name not in posted:
             alias = {"texts": "text", "corpora": "corpus"}.get(parameter.name)
-            query = Query(description=help_for(name, alias if alias == "text" else parameter.name), alias=alias)
+            query = Query(
+                description=help_for(name, alias if alias == "text" else parameter.name), alias=alias
+            )
             annotation = list[str] if alias else parameter.annotation
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query]))
+            parameters.append(
+                parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query])
+            )
     if posted:
-        parameters.append(inspect.Parameter("body", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[dict[str, Any], Depends(_body_of(posted))]))
+        parameters.append(
+            inspect.Parameter(
+                "body",
+                inspect.Parameter.KEYWORD_ONLY,
+                annotation=Annotated[dict[str, Any], Depends(_body_of(posted))],
+            )
+        )
     answer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     app.add_api_route(
         f"/api/{name}",
@@ -123,7 +166,11 @@ def _invalid(_: Request, error: Exception) -> Response:
 
 
 def application(
-    reader: Reader, run_sql: Callable[[str], bytes], *, token: str | None = None, watching: Callable[[], bool | None] = lambda: None
+    reader: Reader,
+    run_sql: Callable[[str], bytes],
+    *,
+    token: str | None = None,
+    watching: Callable[[], bool | None] = lambda: None,
 ) -> FastAPI:
     """`run_sql` gives a statement's rows as JSON. `watching` says whether the watcher lives, if there is one."""
     app = FastAPI(title="lexspace", docs_url=None, redoc_url=None, redirect_slashes=False)
@@ -131,7 +178,10 @@ def application(
     app.add_exception_handler(LexspaceError, _expected)
     app.add_exception_handler(RequestValidationError, _invalid)
     heavy = threading.Semaphore(_HEAVY_AT_ONCE)
-    for name, method, posted in [*((n, m, ()) for n, m in _ROUTES.items()), *((n, m, p) for n, (m, p) in _POSTED.items())]:
+    for name, method, posted in [
+        *((n, m, ()) for n, m in _ROUTES.items()),
+        *((n, m, p) for n, (m, p) in _POSTED.items()),
+    ]:
         _add_route(app, name, method, posted, reader, heavy if name in _HEAVY else nullcontext())
     for path, (name, media_type) in _PAGE.items():
         _add_page(app, path, name, media_type)
@@ -151,11 +201,21 @@ def application(
         """Whether the service is well, and the files that are stuck. 503 if its watcher has stopped."""
         try:
             status = reader.status()[0]
-            stuck, updating = [item for item in status.problems if item["outcome"] in ("failed", "partial")], status.updating
+            stuck, updating = (
+                [item for item in status.problems if item["outcome"] in ("failed", "partial")],
+                status.updating,
+            )
         except NotFoundError:
             stuck, updating = [], False
         alive = watching()
-        report = {"ok": alive is not False and not stuck, "watching": alive, "updating": updating, "stuck": stuck}
-        return Response(rendering.to_json(report), 503 if alive is False else 200, media_type="application/json")
+        report = {
+            "ok": alive is not False and not stuck,
+            "watching": alive,
+            "updating": updating,
+            "stuck": stuck,
+        }
+        return Response(
+            rendering.to_json(report), 503 if alive is False else 200, media_type="application/json"
+        )
 
     return app

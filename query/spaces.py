@@ -217,9 +217,9 @@ class VectorSpace(Projecting):
 
     def cosines(self, directions: Array) -> Array:
         """Each unit vector's cosine with every slot."""
-        return divide(
-            np.stack([self._products(direction) for direction in directions]), self._lengths
-        ).clip(-1, 1)
+        return divide(np.stack([self._products(direction) for direction in directions]), self._lengths).clip(
+            -1, 1
+        )
 
     @cached_property
     def _lengths(self) -> Array:

@@ -146,7 +146,11 @@ def corpora_counted(session: Session) -> list[int]:
 
 
 def spell(session: Session, ids: Array) -> list[str]:
-    words = dict(session.rows("SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist()))
+    words = dict(
+        session.rows(
+            "SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist()
+        )
+    )
     return [words[number] for number in ids.tolist()]
 
 

@@ -43,7 +43,9 @@ class PendingMigrationError(StorageError):
 class Database:
     """An index file. No lock or connection outlives a `with` block."""
 
-    def __init__(self, path: Path, *, memory: int | None = None, threads: int | None = None, spill: bool = True) -> None:
+    def __init__(
+        self, path: Path, *, memory: int | None = None, threads: int | None = None, spill: bool = True
+    ) -> None:
         self.path = path
         self.sidecar = path.with_name(path.name + ".cache")
         self.wal = path.with_name(path.name + ".wal")
@@ -192,7 +194,9 @@ class Database:
             # These save next to nothing here, and trying them slows every write.
             "disabled_compression_methods": "alp,alprd,roaring",
             "python_enable_replacements": False,
-            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}") if self._spill and self.sidecar.is_dir() else "",
+            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}")
+            if self._spill and self.sidecar.is_dir()
+            else "",
         }
         if self._memory:
             config["memory_limit"] = f"{self._memory}B"

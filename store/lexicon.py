@@ -51,6 +51,12 @@ class Lexicon:
     def with_counts(self, counts: Array) -> Lexicon:
         return Lexicon(self.spellings, self.starts, counts)
 
+    def extended(self, counts: Array) -> Lexicon:
+        """With further ids, which have these counts and no spelling."""
+        spellings = np.pad(self.spellings, (0, len(counts)), constant_values=_SEPARATOR[0])
+        starts = np.append(self.starts, self.starts[-1] + 1 + np.arange(len(counts)))
+        return Lexicon(spellings, starts, np.append(self.counts, counts))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

@@ -107,7 +107,12 @@ def read_texts(session: Session, files: Array, numbers: Array) -> dict[tuple[int
 
 
 def files_holding(session: Session, word: int) -> list[int]:
-    return [file for (file,) in session.rows("SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word)]
+    return [
+        file
+        for (file,) in session.rows(
+            "SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word
+        )
+    ]
 
 
 def count(session: Session) -> int:

@@ -32,7 +32,9 @@ def _table(space: Space, rows: Rows) -> pa.Table:
         words = np.repeat(rows.ids, fields["sizes"])
         return pa.table({"word": words, "dimension": fields["columns"], "value": fields["values"]})
     if space.shape == "dense":
-        return pa.table({"word": rows.ids, "moved": fields["moved"], "vector": row_array(_steps(fields["vectors"]))})
+        return pa.table(
+            {"word": rows.ids, "moved": fields["moved"], "vector": row_array(_steps(fields["vectors"]))}
+        )
     codes = np.ascontiguousarray(fields["codes"])
     factors = pa.Array.from_buffers(pa.binary(codes[0].nbytes), len(rows), [None, pa.py_buffer(codes)])
     lists = {name: row_array(fields[name]) for name in ("scales", "measures")}

@@ -30,6 +30,14 @@ REFIT_SHARE = 0.125
 INCLUDED, EXCLUDED = GIVEN + "included", GIVEN + "excluded"
 
 
+def admitted(held: Held, lexicon: Lexicon, ids: Array) -> Array:
+    """The ids that pass the space's word filters."""
+    for name, wanted in ((INCLUDED, True), (EXCLUDED, False)):
+        if name in held.arrays:
+            ids = ids[np.isin(lexicon.hashes(ids), held.arrays[name]) == wanted]
+    return ids
+
+
 @dataclass
 class Job:
     """One space as it stands, and the text to compute it from. The lexicon's counts are that text's."""
@@ -43,11 +51,7 @@ class Job:
     other: Callable[[str], Held]
 
     def admitted(self, ids: Array) -> Array:
-        """The ids that pass the space's word filters."""
-        for name, wanted in ((INCLUDED, True), (EXCLUDED, False)):
-            if name in self.held.arrays:
-                ids = ids[np.isin(self.lexicon.hashes(ids), self.held.arrays[name]) == wanted]
-        return ids
+        return admitted(self.held, self.lexicon, ids)
 
     def vocabulary(self) -> Array:
         """The words that have a vector, by rising id."""
@@ -94,6 +98,10 @@ class Kind:
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         """These words' rows from the job's text, under the basis that is held."""
+        raise NotImplementedError
+
+    def usage(self, job: Job, ids: Array) -> Array:
+        """For kinds with vectors: these words' unit vectors from the job's text alone, or zeros for absent words."""
         raise NotImplementedError
 
     def index_vectors(self, job: Job, ids: Array) -> SparseRows | None:

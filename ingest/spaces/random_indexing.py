@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from lexspace import limits
-from lexspace.arrays import Array, SparseRows, offsets_of, split_by_weight
+from lexspace.arrays import Array, SparseRows, blocks, offsets_of, shortened, split_by_weight, unit
 from lexspace.errors import require_choice, require_range
 from lexspace.ingest import counting, kernels
 from lexspace.ingest.readers.index_vectors import read_index_vectors
@@ -81,6 +81,15 @@ class RandomIndexing(Kind):
         """Rows for rare words too: they may yet reach the minimum count."""
         return Fit({}, self.rows(job, job.admitted(np.flatnonzero(job.lexicon.counts))))
 
+    def usage(self, job: Job, ids: Array) -> Array:
+        width = job.held.space.dimensions
+        parts = (
+            rows.matrix.part(part)
+            for rows in self.rows(job, ids)
+            for part in blocks(len(rows), counting.BLOCK_ENTRIES // width + 1)
+        )
+        return np.concatenate([unit(shortened(part.dense(width).astype(np.float32))) for part in parts])
+
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         space = job.held.space
         window = space.settings["window"]
@@ -101,8 +110,8 @@ class RandomIndexing(Kind):
             return counting.filled(out)
 
         work = job.lexicon.counts[ids] * additions
-        blocks = split_by_weight(np.minimum(work, space.dimensions) + work // 8, counting.BLOCK_ENTRIES)
+        parts = split_by_weight(np.minimum(work, space.dimensions) + work // 8, counting.BLOCK_ENTRIES)
         column_of = counting.columns_by_id(contexts, len(job.lexicon), missing=len(contexts) + 1)
-        census = counting.Census(ids, blocks, column_of, space.dimensions, count)
+        census = counting.Census(ids, parts, column_of, space.dimensions, count)
         found = census.over(job.text, job.workers, lambda block, rows: Rows.sparse(ids[block], rows))
-        return job.workers.counted(f"Summing {space.name}", found, blocks)
+        return job.workers.counted(f"Summing {space.name}", found, parts)

@@ -24,10 +24,10 @@ _FITTED_ROWS = 25_000
 _CENTRED_ROWS = 20_000
 _CONTEXTS = 100_000
 _ADJACENT_CONTEXTS = 10_000
-_WINDOW_SMOOTHING, _ADJACENT_SMOOTHING = 0.8, 0.75
-_ADJACENT_WEIGHT = 0.9
+_WINDOW_SMOOTHING, _ADJACENT_SMOOTHING = 0.95, 0.45
+_ADJACENT_WEIGHT = 1.1
 _PMI_BONUS = 0.3
-_SINGULAR_POWER = 0.5
+_SINGULAR_POWER = 0.42
 _PASSES = 2
 _EXTRA_DIRECTIONS = 32
 _NONZEROS = 8
@@ -37,9 +37,9 @@ _FINISHED_ROWS = 8_000
 
 @dataclass
 class Options:
-    dimensions: int = 320
+    dimensions: int = 384
     seed: int = 0
-    spelling: float = 0.35
+    spelling: float = 0.28
 
 
 def _contexts(job: Job, ids: Array) -> Contexts:
@@ -58,7 +58,7 @@ def _held_contexts(held: Held) -> Contexts:
 
 
 def _weighted(pmi: SparseRows, contexts: Contexts) -> SparseRows:
-    """(PMI + bonus)^1.25, and a little less for adjacent words."""
+    """(PMI + bonus)^1.25, and a little more for adjacent words."""
     values = pmi.values
     values += np.float32(_PMI_BONUS)
     values *= np.sqrt(np.sqrt(values))
@@ -184,7 +184,7 @@ class Semantic(Kind):
         finish = partial(self._finished, job, centre, lenders, positions_by_id(lending, len(job.lexicon)))
         return job.workers.map(finish, _regrouped((ids[rows], kept.get()) for rows, kept in folded))
 
-    def directions(self, job: Job, ids: Array) -> Iterator[tuple[Array, Array]]:
+    def _directions(self, job: Job, ids: Array) -> Iterator[tuple[Array, Array]]:
         """Blocks of ids with their rows folded into the held basis, before centring and spelling."""
         contexts, basis = _held_contexts(job.held), Codes(job.held.arrays["codes"], job.held.arrays["scales"])
         return contexts.associate(
@@ -194,9 +194,13 @@ class Semantic(Kind):
             lambda block, pmi: (ids[block], unit(algebra.product(_weighted(pmi, contexts), basis))),
         )
 
+    def usage(self, job: Job, ids: Array) -> Array:
+        centre = job.held.arrays["centre"]
+        return np.concatenate([_centred(directions, centre) for _, directions in self._directions(job, ids)])
+
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         finish = partial(self._finished, job, job.held.arrays["centre"], *held_lenders(job.held, job.lexicon))
-        return job.workers.map(finish, _regrouped(self.directions(job, ids)))
+        return job.workers.map(finish, _regrouped(self._directions(job, ids)))
 
     def _finished(
         self, job: Job, centre: Array, lenders: Lenders, own_slots: Array, block: tuple[Array, Array]
