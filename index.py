@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 from lexspace.errors import NotFoundError, require_choice
 from lexspace.formats import ExportFormat, VectorFormat
 from lexspace.query import results
-from lexspace.query.options import FileOptions, FilePath, SenseOptions
+from lexspace.query.options import FileOptions, FilePath, SenseOptions, require_known
 from lexspace.query.reader import Reader, listed
 from lexspace.store.database import Database
 from lexspace.store.settings import Settings, TokenRule
@@ -62,12 +62,6 @@ class ExportOptions(SenseOptions, Resources, total=False):
     words: FilePath | None
 
 
-def _require_known(options: object, declared: type) -> None:
-    """Refuse a misspelt keyword as Python itself would."""
-    for name in sorted(set(options) - set(declared.__annotations__)):  # type: ignore[call-overload]
-        raise TypeError(f"unexpected keyword argument {name!r}")
-
-
 class Index(Reader):
     """A word-space index in one DuckDB file. Writers in any number of processes take turns."""
 
@@ -109,7 +103,7 @@ class Index(Reader):
         """
         from lexspace.ingest import sync
 
-        _require_known(options, IngestOptions)
+        require_known(options, IngestOptions)
         for path in listed(paths):
             if not os.path.exists(path):
                 raise NotFoundError(f"There is no file or folder {os.fspath(path)}. Nothing was changed.")
@@ -131,7 +125,7 @@ class Index(Reader):
         """Ingest a folder, and go on ingesting whatever changes in it until stopped."""
         from lexspace.ingest import sync, watcher
 
-        _require_known(options, IngestOptions)
+        require_known(options, IngestOptions)
         with self._working(options, options.get("scheduler")) as working:
             watcher.Watcher(*working, sync.request_for([folder], options), poll=poll).run(
                 stop or threading.Event(), on_change
@@ -148,7 +142,7 @@ class Index(Reader):
         """Take files, folders or a corpus out of the index, whether or not the files still exist."""
         from lexspace.ingest import removal
 
-        _require_known(resources, Resources)
+        require_known(resources, Resources)
         if dry_run:
             return removal.preview(self._database, listed(paths), corpus)
         with self._updating(resources) as update:
@@ -163,7 +157,7 @@ class Index(Reader):
         """Build another space from the stored text. It then follows every ingest and remove."""
         from lexspace.ingest import management
 
-        _require_known(options, SpaceOptions)
+        require_known(options, SpaceOptions)
         with self._updating(options) as update:
             management.add(
                 update,
@@ -221,7 +215,7 @@ class Index(Reader):
         from lexspace.query import export, output
         from lexspace.query.options import Scope
 
-        _require_known(options, ExportOptions)
+        require_known(options, ExportOptions)
         require_choice("--as", as_, ExportFormat)
         view = self._view()
         with (

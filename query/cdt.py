@@ -23,6 +23,7 @@ from lexspace.store.rows import Held, Rows
 from lexspace.store.session import Session
 
 _SHORTLIST = 100
+_RELIABLE_COUNT = 10
 _SHOWN_WORDS = 8
 
 
@@ -154,6 +155,8 @@ class CdtSpace(WordSpace):
             **self._view.published.derived(("diagonals", self.space.id, self._corpus_id), self._diagonals)
         )
         rough = diagonals.times(diagonals.take(np.array([slot])).dense(self._surprisals.size)[0])
+        # A word seen once or twice matches whatever shares its one context, so such words fill up last.
+        rough += 2 * ((self.lexicon.counts[self.ids] >= _RELIABLE_COUNT) & (rough > 0))
         rough[~self.live] = -np.inf
 
         def search(wanted: int) -> tuple[Array, Array]:

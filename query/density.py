@@ -16,6 +16,7 @@ KINDS = ("density", "cdt")
 _SHOWN_WORDS = 8
 _NAMING_WORDS = 30_000
 _PEERS = 200
+_SOFTNESS = 0.004
 _NEGLIGIBLE = 1e-7
 
 
@@ -44,11 +45,8 @@ def _in_context(space: WordSpace, word: str, context: str) -> tuple[OperatorSpac
         raise InputError(f"No other word of the context has an operator in the space {space.space.name!r}.")
     mixture = space.mixture(slots, smooth_inverse_frequency(probabilities(space)[slots]))
     # A soft measurement: what the context does not speak of is damped, not erased.
-    effect = mixture + SOFTNESS * np.eye(len(mixture))
+    effect = mixture + _SOFTNESS * np.eye(len(mixture))
     return space, measured(space.factors(np.array(slot)), effect), [word, *given]
-
-
-SOFTNESS = 0.01
 
 
 def neighbours_in_context(space: WordSpace, word: str, context: str, n: int) -> list[Neighbour]:

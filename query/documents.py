@@ -40,31 +40,35 @@ def _sketches(view: View, space: Projecting) -> Codes:
     return Codes(**view.published.derived(("sketches", space.space.id, space.corpus), compute))
 
 
-def _normalised(
+def _rough_index(
     view: View, projector: Projector, counts: SparseRows, sketches: Codes, corpus: str | None
-) -> SparseRows:
-    """Each document's weights, divided by the length of its sketch."""
+) -> tuple[SparseRows, Array]:
+    """Each document's weights divided by the length of its sketch, and the sketch that is taken from every word's."""
 
     def compute() -> dict[str, Array]:
         from lexspace.ingest.spaces import algebra
         from lexspace.ingest.workers import Workers
 
-        weighted = projector.weighted(counts)
-        parts = split_by_weight(np.diff(counts.offsets) + 50, 500_000)
-        with Workers() as workers:
-            sizes = np.concatenate(
-                list(workers.map(lambda part: lengths(algebra.product(weighted.part(part), sketches)), parts))
-            )
-        return {"weights": divide(weighted.values, np.repeat(sizes, np.diff(counts.offsets)))}
+        weighted, mean = projector.weighted(counts), np.zeros(sketches.codes.shape[1], np.float32)
+        if (bag := projector.background) is not None:
+            mean = algebra.product(
+                bag._replace(columns=bag.columns.astype(np.int32), values=bag.values.astype(np.float32)),
+                sketches,
+            )[0]
 
-    key = (
-        "documents",
-        projector.space.space.id,
-        projector.space.corpus,
-        view.corpus_id(corpus),
-        projector.weighting,
-    )
-    return counts._replace(values=view.published.derived(key, compute)["weights"])
+        def sizes(part: slice) -> Array:
+            rows = weighted.part(part)
+            return lengths(algebra.product(rows, sketches) - rows.row_sums(rows.values)[:, None] * mean)
+
+        with Workers() as workers:
+            found = np.concatenate(
+                list(workers.map(sizes, split_by_weight(np.diff(counts.offsets) + 50, 500_000)))
+            )
+        return {"weights": divide(weighted.values, np.repeat(found, np.diff(counts.offsets))), "mean": mean}
+
+    key = ("documents", *projector.key, view.corpus_id(corpus))
+    arrays = view.remembered(key, lambda: view.published.derived(key, compute))
+    return counts._replace(values=arrays["weights"]), arrays["mean"]
 
 
 def search(
@@ -82,20 +86,21 @@ def search(
     if not stored.counts.height:
         return []
     sketches = _sketches(view, space)
-    direction = Codes.of(unit(query.values @ sketches.take(query.columns))[None])
+    weights, mean = _rough_index(view, projector, stored.counts, sketches, corpus)
+    direction = Codes.of(unit(query.values @ (sketches.take(query.columns) - mean))[None])
     products = (
-        np.asarray(numkong.dot(sketches.codes, direction.codes[0])).reshape(-1).astype(np.float32)
-        * sketches.scales
+        np.asarray(numkong.dot(sketches.codes, direction.codes[0])).reshape(-1) * sketches.scales
+        - direction.codes[0] @ mean
     )
-    rough = _normalised(view, projector, stored.counts, sketches, corpus).times(products)
+    rough = weights.times(products.astype(np.float32))
     rough[np.diff(stored.counts.offsets) == 0] = -np.inf
     rows = metrics.best(rough, 2 * n + _EXTRA_CANDIDATES)[: 4 * n + _EXTRA_CANDIDATES]
-    target = space.project(query)[0]
+    target = projector.project(query)[0]
     bags_found = projector.weighted(stored.counts.take(rows))
     scores = [
         score
         for part in blocks(len(rows), 100)
-        for score in metrics.cosine(space.project(bags_found.part(part)), target).tolist()
+        for score in metrics.cosine(projector.project(bags_found.part(part)), target).tolist()
     ]
     with view.database.read() as session:
         records = {record.id: record for record in files.load_files(session)}

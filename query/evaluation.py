@@ -6,8 +6,8 @@ import numpy as np
 
 from lexspace.errors import require_choice
 from lexspace.query import analogy, metrics, output
-from lexspace.query.options import FilePath
 from lexspace.query.metrics import Metric
+from lexspace.query.options import FilePath
 from lexspace.query.results import AnalogyScore, SimilarityScore
 from lexspace.query.spaces import VectorSpace, WordSpace
 

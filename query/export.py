@@ -12,12 +12,12 @@ from lexspace.arrays import Array, SparseRows, blocks, split_by_weight
 from lexspace.errors import InputError, require_range
 from lexspace.formats import ExportFormat, VectorFormat
 from lexspace.ingest.readers import source
-from lexspace.query.options import Scope
 from lexspace.ingest.readers.source import FilePath
 from lexspace.ingest.spaces.base import Design, Job
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.workers import Workers
 from lexspace.query import output, vector_writers
+from lexspace.query.options import Scope
 from lexspace.query.results import Written
 from lexspace.query.spaces import SparseSpace, VectorSpace
 from lexspace.query.view import View

@@ -1,6 +1,7 @@
 """The choices that queries offer, kept apart so that naming them loads nothing."""
 
 import os
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypedDict
 
 from lexspace.store.files import Layout, Unit
@@ -28,3 +29,9 @@ class SenseOptions(TypedDict, total=False):
     k: int | None
     method: SenseMethod | None
     max_contexts: int | None
+
+
+def require_known(options: Mapping[str, object], declared: type) -> None:
+    """Refuse a misspelt keyword as Python itself would."""
+    for name in sorted(options.keys() - declared.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {name!r}")

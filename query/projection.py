@@ -14,13 +14,13 @@ from lexspace.ingest import tokeniser
 from lexspace.query import bags, metrics
 from lexspace.query.options import FilePath, Weighting
 from lexspace.query.results import DocumentScore, Projection, Similarity
-from lexspace.query.spaces import Projecting
+from lexspace.query.spaces import Projecting, VectorSpace
 from lexspace.query.view import View
 from lexspace.store.files import Layout, ReadingOptions, Unit
 
 log = logging.getLogger("lexspace")
 
-SIF_SMOOTHING = 1e-4
+SIF_SMOOTHING = 5e-5
 # With few words looked up, searching the lexicon for each is quicker than building a table of it.
 _FEW_WORDS = 40
 
@@ -46,6 +46,7 @@ class Projector:
             raise space.refusal("questions about documents")
         space.require_words()
         self.space = space
+        self.key = (space.space.id, space.corpus, self.weighting)
         self._view = view
 
     @cached_property
@@ -54,6 +55,10 @@ class Projector:
             return smooth_inverse_frequency(probabilities(self.space))
         if self.weighting != "tfidf":
             return np.ones(len(self.space.ids))
+        return self._view.published.derived(("weights", *self.key), lambda: {"idf": self._rarities()})["idf"]
+
+    def _rarities(self) -> Array:
+        """Inverse document frequencies."""
         stored = bags.stored_bags(self._view, self.space, self.space.corpus).counts
         if not stored.height:
             raise InputError(
@@ -61,6 +66,34 @@ class Projector:
             )
         holders = np.bincount(stored.columns, minlength=len(self.space.ids))
         return np.asarray(np.log((stored.height + 1) / (holders + 0.5)))
+
+    @cached_property
+    def background(self) -> SparseRows | None:
+        """The whole corpus as one bag of weight 1. What all texts share says nothing, so it is taken from each.
+
+        S-Space's two weightings stay plain sums, and an operator has the fully mixed state taken from it already.
+        """
+        if self.weighting in ("tf", "binary") or not isinstance(self.space, VectorSpace):
+            return None
+        slots = np.flatnonzero(self.space.live)
+        weights = (self._word_weights * probabilities(self.space))[slots]
+        return (
+            SparseRows(np.array([0, len(slots)]), slots, weights / weights.sum()) if len(slots) > 1 else None
+        )
+
+    @cached_property
+    def _mean(self) -> Array:
+        def compute() -> dict[str, Array]:
+            return {
+                "mean": np.zeros(1) if self.background is None else self.space.project(self.background)[0]
+            }
+
+        return self._view.published.derived(("mean", *self.key), compute)["mean"]
+
+    def project(self, weighted: SparseRows) -> Array:
+        return np.asarray(
+            self.space.project(weighted) - weighted.row_sums(weighted.values)[:, None] * self._mean
+        )
 
     def weighted(self, counts: SparseRows) -> SparseRows:
         frequencies = (
@@ -105,7 +138,7 @@ class Projector:
                 (coverage == 0).sum(),
                 len(coverage),
             )
-        found = zip(sources, coverage.tolist(), self.space.project(weighted), strict=True)
+        found = zip(sources, coverage.tolist(), self.project(weighted), strict=True)
         return [
             Projection(*source, share, vector.tolist() if share else None) for source, share, vector in found
         ]
@@ -135,7 +168,7 @@ class Projector:
         for name, share in zip(texts, coverage, strict=True):
             if not share:
                 raise self.no_known_word(name)
-        vectors = self.space.project(weighted)
+        vectors = self.project(weighted)
         return Similarity(float(metrics.cosine(vectors[0], vectors[-1])))
 
     def file_similarity(self, a: FilePath, b: FilePath, reading: Mapping[str, Any]) -> Similarity:
@@ -148,7 +181,7 @@ class Projector:
             self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"})
         )
         human = testsets.read_score_matrix(scores, weighted.height, encoding)
-        directions = unit(self.space.project(weighted))
+        directions = unit(self.project(weighted))
         first, second = np.triu_indices(len(directions), 1)
         known = (coverage[first] > 0) & (coverage[second] > 0)
         predicted = (directions @ directions.T)[first, second]

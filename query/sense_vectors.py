@@ -17,7 +17,6 @@ from lexspace.query.spaces import VectorSpace
 from lexspace.query.view import View
 from lexspace.store.rows import Rows
 
-
 _CONTEXTS_AT_ONCE = 300_000
 
 

@@ -148,11 +148,16 @@ class Database:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _migrate(self, patience: float) -> None:
+        import duckdb
+
         with self._opened(True, patience, verified=False):
             pass
         log.info("Upgrading %s to this release's format.", self.path)
         with self._turn(), locks.held_fairly(self.lock("file"), shared=False), self._explained():
-            runner.upgrade(self.path)
+            try:
+                runner.upgrade(self.path)
+            except duckdb.Error as error:
+                raise StorageError(f"Cannot upgrade {self.path}, which is unchanged. {error}") from error
 
     def _turn(self) -> threading.Lock:
         return _turns.setdefault(self.path, threading.Lock())

@@ -13,11 +13,11 @@ from lexspace.arrays import (
     Array,
     Codes,
     SparseRows,
+    divide,
     lengths,
     offsets_of,
     positions_by_id,
     split_by_weight,
-    divide,
 )
 from lexspace.store.spaces import Space
 

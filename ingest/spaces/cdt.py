@@ -23,7 +23,7 @@ from lexspace.store.spaces import GIVEN
 
 _STOPLIST = GIVEN + "stoplist"
 # Context words in each mode, the constant δ, and the entries kept: ours, and CDT's for a project of its own.
-_OURS = (2000, 0.0, 1000)
+_OURS = (2000, 2.0, 1000)
 _CDT_DELTA, _CDT_ENTRIES = 10.0, 1000
 
 

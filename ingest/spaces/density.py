@@ -25,7 +25,6 @@ _MIXED_CONTEXTS = 64
 _SMOOTHING = 0.55
 _FREQUENCY_POWER = 0.4
 _DAMPING = 1e-4
-PW = 3
 _LEAN = 0.6
 _EXTRA_DIRECTIONS = 4
 _BATCH_NUMBERS = 250_000
@@ -39,11 +38,17 @@ class Options:
 
 
 def _strongest(pmi: SparseRows, rates: Array) -> tuple[Array, Array]:
-    """Each row's heaviest columns, heaviest first, and their weights: PMI² times a power of P(context | word)."""
+    """Each row's heaviest columns, heaviest first, and their weights: PMI³ times a power of P(context | word),
+    damped for the commonest contexts.
+    """
     sizes = np.diff(pmi.offsets)
     width = max(int(sizes.max(initial=0)), _MIXED_CONTEXTS)
     logs = np.float32(_FREQUENCY_POWER) * np.log(rates) + np.log(_DAMPING / (_DAMPING + rates))
-    weights = pmi.values**PW * np.exp(np.float32(_FREQUENCY_POWER) * pmi.values + logs.take(pmi.columns))
+    weights = (
+        np.square(pmi.values)
+        * pmi.values
+        * np.exp(np.float32(_FREQUENCY_POWER) * pmi.values + logs.take(pmi.columns))
+    )
     # A positive float's bits sort as it does, so one integer sort ranks the weights and carries their columns.
     keys = np.zeros((pmi.height, width), np.int64)
     keys[np.arange(width) < sizes[:, None]] = weights.view(np.int32).astype(np.int64) << 32 | pmi.columns

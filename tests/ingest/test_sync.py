@@ -1,0 +1,169 @@
+import gzip
+import os
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import VIEWS, assert_sound, documents_of, select, topical, vectors, views, write
+
+from lexspace import Index, InputError, NotFoundError, UsageError
+
+NAMES = st.sampled_from(["a/1.txt", "a/2.txt", "b/1.txt", "b/2.txt"])
+TEXTS = st.lists(st.sampled_from(["x", "y", "z", "Q", "rare", "\n"]), max_size=25).map(" ".join)
+STEPS = st.one_of(
+    st.tuples(st.sampled_from(["write", "append"]), NAMES, TEXTS),
+    st.tuples(st.sampled_from(["move", "copy", "remove", "delete"]), NAMES, NAMES),
+)
+
+
+def done(summary):
+    return {name: count for name, count in summary.figures().items() if count and name != "tokens"}
+
+
+def files_of(index):
+    return select(index.path, "SELECT corpus, path, documents FROM files ORDER BY path")
+
+
+def build(path, corpus):
+    index = Index(path)
+    index.ingest(corpus, unit="line", corpus_per_folder=True, window=3)
+    index.space_add("random", "random", dimensions=20, min_count=2, order="position")
+    return index
+
+
+def apply(index, corpus, action, name, other):
+    path = corpus / name
+    if action in ("write", "append"):
+        write(path, (path.read_text() if action == "append" and path.exists() else "") + other)
+    elif path.exists() and action in ("move", "copy"):
+        content = path.read_bytes()
+        if action == "move":
+            path.unlink()
+        write(corpus / other, content)
+    elif path.exists():
+        path.unlink()
+        if action == "remove" and any(row[1] == f"corpus/{name}" for row in files_of(index)):
+            index.remove(path)
+
+
+@settings(max_examples=12)
+@given(st.lists(st.lists(STEPS, min_size=2, max_size=5), min_size=2, max_size=4))
+def test_any_history_ends_as_a_fresh_build(tmp_path_factory, rounds):
+    folder = tmp_path_factory.mktemp("history")
+    corpus = write(folder / "corpus" / "anchor.txt", "x y").parent
+    write(corpus / "a/1.txt", "x y z x y z\nx z")
+    write(corpus / "b/1.txt", "z z rare y")
+    index = build(folder / "lived.duckdb", corpus)
+    for steps in rounds:
+        for step in steps:
+            apply(index, corpus, *step)
+        index.ingest(corpus, prune=True)
+    assert_sound(index)
+    fresh = build(folder / "fresh.duckdb", corpus)
+    assert vectors(index.path).keys() == vectors(fresh.path).keys()
+    index.space_refit("semantic")
+    names = (*VIEWS, "vectors", "index_vectors")
+    assert views(index.path, names) == views(fresh.path, names)
+
+
+def test_a_second_run(index, corpus):
+    for name in "abcd":
+        write(corpus / name, f"text of {name}")
+    assert done(index.ingest(corpus)) == {"added": 4}
+    before = index.path.stat().st_mtime_ns
+    assert done(index.ingest(corpus)) == {"unchanged": 4}
+    assert index.path.stat().st_mtime_ns == before
+
+    times = (corpus / "a").stat()
+    write(corpus / "a", "text of A")
+    os.utime(corpus / "a", ns=(times.st_atime_ns, times.st_mtime_ns))
+    (corpus / "b").rename(corpus / "b2")
+    (corpus / "c").unlink()
+    shutil.copy(corpus / "d", corpus / "d2")
+    expected = {"added": 1, "replaced": 1, "moved": 1, "unchanged": 1, "vanished": 1}
+    assert done(index.ingest(corpus, dry_run=True)) == expected
+    assert index.path.stat().st_mtime_ns == before
+    assert done(index.ingest(corpus)) == {**expected, "held_twice": 1}
+    status = index.status()[0]
+    assert (status.files, status.vanished, status.held_twice, status.last_change["moved"]) == (5, 1, 1, 1)
+    assert done(index.ingest(corpus, prune=True))["removed"] == 1
+    assert index.status()[0].vanished == 0
+
+
+def test_rotating_a_log_neither_loses_nor_doubles_it(index, corpus):
+    index.ingest(write(corpus / "app.log", "first day").parent, corpus="logs")
+    write(corpus / "app.log.1.gz", gzip.compress(b"first day"))
+    write(corpus / "app.log", "second day")
+    assert done(index.ingest(corpus)) == {"added": 1, "moved": 1}
+    assert documents_of(index.path) == [["second", "day"], ["first", "day"]]
+    assert {row[0] for row in files_of(index)} == {"logs"}
+
+
+def test_options_stay_with_files_and_folders(index, corpus):
+    write(corpus / "a.txt", "caf\xe9\ntwo".encode("latin-1"))
+    index.ingest(corpus, corpus="news", unit="line", encoding="latin-1")
+    write(corpus / "deep" / "b.txt", "d\xe9j\xe0\nvu\nagain".encode("latin-1"))
+    index.ingest(corpus / "deep" / "b.txt")
+    assert files_of(index) == [("news", "corpus/a.txt", 2), ("news", "corpus/deep/b.txt", 3)]
+    assert done(index.ingest(corpus / "a.txt", corpus="old")) == {"moved": 1}
+    assert done(index.ingest(corpus, unit="file")) == {"replaced": 2}
+    assert files_of(index) == [("old", "corpus/a.txt", 1), ("news", "corpus/deep/b.txt", 1)]
+    with pytest.raises(InputError, match="--window 10"):
+        index.ingest(corpus, window=3)
+    assert_sound(index)
+
+
+def test_an_index_and_its_corpus_move_together(tmp_path):
+    write(tmp_path / "here" / "text" / "a.txt", "some words")
+    Index(tmp_path / "here" / "i.duckdb").ingest(tmp_path / "here" / "text")
+    shutil.copytree(tmp_path / "here", tmp_path / "there")
+    assert done(Index(tmp_path / "there" / "i.duckdb").ingest(tmp_path / "there" / "text")) == {
+        "unchanged": 1
+    }
+
+
+def test_prune_spares_an_empty_or_missing_folder_and_all_others(index, tmp_path):
+    for name in ("mounted/a", "other/b", "other/c"):
+        write(tmp_path / name, name)
+    index.ingest([tmp_path / "mounted", tmp_path / "other"])
+    (tmp_path / "mounted/a").unlink()
+    (tmp_path / "other/b").unlink()
+    assert done(index.ingest(tmp_path / "mounted", prune=True)) == {"vanished": 1}
+    (tmp_path / "mounted").rmdir()
+    with pytest.raises(NotFoundError):
+        index.ingest(tmp_path / "mounted", prune=True)
+    assert len(files_of(index)) == 3
+
+
+def test_a_file_that_fails_midway_keeps_its_earlier_version(index, corpus):
+    index.ingest(write(corpus / "a.txt", "early version"))
+    write(corpus / "a.txt", b"later words " * 400_000 + b"\xff")
+    write(corpus / "b.txt", "other file")
+    assert done(index.ingest(corpus)) == {"added": 1, "failed": 1}
+    assert documents_of(index.path) == [["early", "version"], ["other", "file"]]
+    assert_sound(index)
+
+
+def test_remove(index, corpus):
+    write(corpus / "keep" / "a.txt", topical(0))
+    write(corpus / "drop" / "b.txt", topical(1, extra={"secretive": ("sea",)}))
+    index.ingest(corpus, corpus_per_folder=True)
+    index.space_add("random", "random", dimensions=40)
+    for arguments, error in (
+        ({}, UsageError),
+        ({"paths": "nowhere"}, NotFoundError),
+        ({"corpus": "none"}, NotFoundError),
+    ):
+        with pytest.raises(error):
+            index.remove(**arguments)
+    assert index.remove(corpus="drop", dry_run=True).removed == 1
+    assert index.neighbours("secretive")
+    index.remove(corpus="drop")
+    assert "secretive" not in repr(views(index.path, (*VIEWS, "vectors", "index_vectors")))
+    assert "secretive" not in [row.word for row in index.neighbours("wave", n=100)]
+    index.remove(corpus)
+    assert not any(views(index.path, (*VIEWS, "vectors", "index_vectors")).values())
+    with pytest.raises(NotFoundError, match="no vectors yet"):
+        index.neighbours("wave")
+    assert_sound(index)
