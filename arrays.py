@@ -157,9 +157,7 @@ class SparseRows(NamedTuple):
     def where(self, kept: Array) -> "SparseRows":
         """Only the entries that a mask keeps."""
         entries = np.flatnonzero(kept)
-        return SparseRows(
-            np.searchsorted(entries, self.offsets), self.columns.take(entries), self.values.take(entries)
-        )
+        return SparseRows(np.searchsorted(entries, self.offsets), self.columns.take(entries), self.values.take(entries))
 
     def plus(self, other: "SparseRows", width: int) -> "SparseRows":
         """The sum of two integer matrices."""
@@ -182,8 +180,7 @@ class SparseRows(NamedTuple):
         """The product with a vector, in steps that stay in the processor's cache."""
         parts = (self.part(rows) for rows in split_by_weight(np.diff(self.offsets), 200_000))
         sums = [
-            part.row_sums(np.multiply(vector.take(part.columns), part.values, dtype=vector.dtype))
-            for part in parts
+            part.row_sums(np.multiply(vector.take(part.columns), part.values, dtype=vector.dtype)) for part in parts
         ]
         return np.concatenate([vector[:0], *sums])
 
@@ -195,9 +192,7 @@ class SparseRows(NamedTuple):
 
     @staticmethod
     def from_scipy(matrix: Any) -> "SparseRows":
-        return SparseRows(
-            matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
-        )
+        return SparseRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
     @staticmethod
     def from_dense(matrix: Array) -> "SparseRows":

@@ -73,15 +73,11 @@ class Index(Reader):
         self._progress = progress
 
     @contextmanager
-    def _working(
-        self, options: Resources, scheduler: str | None = None
-    ) -> Iterator[tuple[Database, "Workers"]]:
+    def _working(self, options: Resources, scheduler: str | None = None) -> Iterator[tuple[Database, "Workers"]]:
         from lexspace.ingest.workers import Workers
 
         threads, memory = options.get("threads"), options.get("memory")
-        with Workers(
-            threads, memory, scheduler, folder=self._database.sidecar, progress=self._progress
-        ) as workers:
+        with Workers(threads, memory, scheduler, folder=self._database.sidecar, progress=self._progress) as workers:
             yield Database(self.path, memory=workers.memory // 3, threads=workers.threads), workers
 
     @contextmanager

@@ -1,148 +1,101 @@
-"""Makes a command of a function whose first parameter is an `Index`, from its signature and docstring."""
+"""Makes a command of a function, from its signature and docstring.
 
+argparse does the parsing because it starts in a tenth of the time that its rivals take.
+"""
+
+import argparse
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
-from typing import Annotated, Any
-
-import typer
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 from lexspace.commands import terminal
-from lexspace.errors import UsageError
 from lexspace.index import Index
 from lexspace.query import rendering
-from lexspace.query.options import FilePath
+from lexspace.query.options import OPERATOR_KINDS
 from lexspace.query.signatures import help_for, parameters_of
 
-_PROGRAM = "A persistent word-space index: exact counts in DuckDB, and vectors that follow the text."
-# Python callers may give more than a command line can.
-_TYPED: dict[object, object] = {
-    FilePath: str,
-    FilePath | None: str | None,
-    FilePath | Sequence[FilePath]: list[str],
-    Sequence[str]: list[str],
-    str | int | None: str | None,
-}
-_FLAGS = {
-    "n": ["-n"],
-    "k": ["-k"],
-    "normalise": ["--normalise/--no-normalise"],
-    "overwrite": ["--overwrite", "--force"],
-}
+_FLAGS = {"n": ["-n"], "k": ["-k"], "overwrite": ["--overwrite", "--force"]}
 _COMMON = [
-    Parameter("index", Parameter.KEYWORD_ONLY, default=None, annotation=str | None),
+    Parameter("index", Parameter.KEYWORD_ONLY, default=None, annotation=str),
     Parameter("format", Parameter.KEYWORD_ONLY, default="table", annotation=rendering.Format),
 ]
 
 
-def _for_typer(command: str, parameter: Parameter) -> Parameter:
-    name, default = parameter.name, parameter.default
-    annotation = _TYPED.get(parameter.annotation, parameter.annotation)
-    described = help_for(command, name)
-    if (default is Parameter.empty and name != "space") or default == ():
-        marker = typer.Argument(help=described, show_default=False)
-        annotation, default = (annotation | None, None) if default == () else (annotation, default)
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(f"lexspace {command}", description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> Any:
+        terminal.say(f"{self.format_usage()}Error: {message}")
+        sys.exit(2)
+
+
+def text(typed: str) -> str:
+    if typed.encode(errors="replace").decode() != typed:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not valid text; check the terminal's encoding")
+    return typed
+
+
+def _add(parser: Parser, command: str, parameter: Parameter) -> None:
+    name, default, annotation = parameter.name, parameter.default, parameter.annotation
+    types = [annotation] if get_origin(annotation) in (None, Literal, Sequence) else get_args(annotation)
+    first = next(item for item in types if item is not NoneType)
+    shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
+    details: dict[str, Any] = {"help": (help_for(command, name) + shown).replace("%", "%%")}
+    flags = _FLAGS.get(name, ["--" + name.rstrip("_").replace("_", "-")])
+    if first is bool:
+        parser.add_argument(
+            *flags, action=argparse.BooleanOptionalAction if default else "store_true", default=default, **details
+        )
+        return
+    if get_origin(first) is Literal:
+        details["choices"] = get_args(first)
     else:
-        flags = _FLAGS.get(name, ["--" + name.rstrip("_").replace("_", "-")])
-        marker = typer.Option(*flags, help=described, show_default=default not in (None, False))
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[annotation, marker])
-
-
-def _require_unicode(parameters: list[Parameter], given: Mapping[str, Any]) -> None:
-    for parameter in parameters:
-        value = given.get(parameter.name)
-        if (
-            isinstance(value, str)
-            and parameter.annotation in (str, str | None)
-            and value.encode(errors="replace").decode() != value
-        ):
-            raise UsageError(f"{value!r} is not valid text; check the terminal's encoding.")
+        details |= {"type": text if first is str else first, "metavar": name.upper()}
+    if default == () or any(get_origin(item) is Sequence for item in types):
+        parser.add_argument(name, nargs="*" if default == () else "+", **details)
+    elif default is Parameter.empty and name != "space":
+        parser.add_argument(name, **details)
+    else:
+        required = default is Parameter.empty
+        parser.add_argument(*flags, dest=name, required=required, default=None if required else default, **details)
 
 
 def _title(command: str, index: Index, given: Mapping[str, Any], rows: Sequence[Any]) -> str:
     """For a table: the space that answered, and an analogy as a sentence."""
-    lines = []
+    lines = ["dry run: nothing was changed"] if given.get("dry_run") else []
     if command.startswith(("query", "evaluate")) and "space" in given and command != "query concordance":
-        kinds = ("density", "cdt") if command == "query density" or given.get("context") else ()
+        kinds = OPERATOR_KINDS if command == "query density" or given.get("context") else ()
         corpus = f", corpus: {given['corpus']}" if given.get("corpus") else ""
         lines.append(f"space: {index.space_name(given['space'], kinds)}{corpus}")
     if command == "query analogy" and rows:
         lines.append(f"{given['a']} is to {given['b']} as {given['c']} is to {rows[0].word}")
-    return "\n".join(
-        map(
-            rendering.printable, [*lines, *(["dry run: nothing was changed"] if given.get("dry_run") else [])]
-        )
-    )
+    return "\n".join(map(rendering.printable, lines))
 
 
-def _bound(command: str, function: Callable[..., Any]) -> Callable[..., None]:
-    parameters = parameters_of(function)
+class Command:
+    """A function whose first parameter is an `Index`, and which returns rows, one row or nothing."""
 
-    def run(index: str | None, format: rendering.Format, **given: Any) -> None:
-        _require_unicode(parameters, given)
-        with terminal.progress() as progress, Index(index, progress=progress) as opened:
-            result = function(opened, **{name: value for name, value in given.items() if value is not None})
-        if result is not None:
-            rows = result if isinstance(result, list) else [result]
-            rendering.write(
-                rows, format, sys.stdout, _title(command, opened, given, rows) if format == "table" else ""
-            )
-            sys.stdout.flush()
-            if getattr(result, "failed", 0) or (command == "check" and not all(row.ok for row in rows)):
-                raise typer.Exit(1)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.description = inspect.getdoc(function) or ""
 
-    typed = [_for_typer(command, parameter) for parameter in (*parameters, *_COMMON)]
-    run.__signature__ = inspect.Signature(typed)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in typed}
-    run.__doc__ = function.__doc__
-    return run
+    def parser(self, name: str) -> Parser:
+        parser = Parser(name, self.description)
+        for parameter in (*parameters_of(self._function), *_COMMON):
+            _add(parser, name, parameter)
+        return parser
 
-
-class Commands:
-    def __init__(self, functions: Mapping[str, Callable[..., Any]], groups: Mapping[str, str]) -> None:
-        self.functions = functions
-        self._groups = groups
-
-    def named_in(self, arguments: list[str]) -> str | None:
-        return next(
-            (name for name in (" ".join(arguments[:2]), " ".join(arguments[:1])) if name in self.functions),
-            None,
-        )
-
-    def application(self, arguments: list[str]) -> typer.Typer:
-        def group(description: str) -> typer.Typer:
-            return typer.Typer(
-                help=description,
-                no_args_is_help=True,
-                add_completion=False,
-                pretty_exceptions_enable=False,
-                rich_markup_mode=None,
-            )
-
-        app, named = group(_PROGRAM), self.named_in(arguments)
-        app.callback()(_version)
-        groups: dict[str, typer.Typer] = {"": app}
-        for command in [named] if named else self.functions:
-            parent, _, name = command.rpartition(" ")
-            if parent not in groups:
-                groups[parent] = group(self._groups[parent])
-                app.add_typer(groups[parent], name=parent)
-            groups[parent].command(name)(_bound(command, self.functions[command]))
-        return app
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from lexspace import __version__
-
-        typer.echo(f"lexspace {__version__}")
-        raise typer.Exit
-
-
-def _version(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+    def run(self, name: str, given: dict[str, Any]) -> int:
+        """The exit status."""
+        path, style = given.pop("index"), given.pop("format")
+        with terminal.progress() as progress, Index(path, progress=progress) as index:
+            result = self._function(index, **{key: value for key, value in given.items() if value is not None})
+        if result is None:
+            return 0
+        rows = result if isinstance(result, list) else [result]
+        rendering.write(rows, style, sys.stdout, _title(name, index, given, rows) if style == "table" else "")
+        return int(bool(getattr(result, "failed", 0)) or (name == "check" and not all(row.ok for row in rows)))

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import sys
+from typing import NoReturn
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
@@ -19,3 +20,9 @@ def tune() -> None:
         mallopt(_ARENA_MAX, 1)
     # Nearly all objects come from imports and live for good, so collecting often finds nothing.
     gc.set_threshold(200_000)
+
+
+def leave(status: int) -> NoReturn:
+    """Exit without first searching the heap for garbage."""
+    gc.freeze()
+    sys.exit(status)

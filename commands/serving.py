@@ -30,8 +30,8 @@ log = logging.getLogger("lexspace")
 
 _PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "cli.py")]
 _YIELD_SECONDS = 3
-# What the interpreter and its libraries take, beside the statement's own allowance.
-_OVERHEAD_BYTES = 700_000_000
+# The statement's own allowance, and what the interpreter and its libraries take.
+_CAP_BYTES = limits.HTTP_SQL_BYTES + 700_000_000
 
 
 class ConfinedSql:
@@ -56,7 +56,7 @@ class ConfinedSql:
             self._turn.release()
 
     def _run(self, query: str) -> bytes:
-        caps = f"ulimit -d {(limits.HTTP_SQL_BYTES + _OVERHEAD_BYTES) // 1024}; ulimit -c 0; ulimit -f {limits.HTTP_ANSWER_BYTES // 512}"
+        caps = f"ulimit -d {_CAP_BYTES // 1024}; ulimit -c 0; ulimit -f {limits.HTTP_ANSWER_BYTES // 512}"
         options = [
             "--max-rows",
             str(limits.HTTP_SQL_ROWS),
@@ -91,9 +91,7 @@ class ConfinedSql:
                     timeout=limits.HTTP_SQL_SECONDS,
                 )
             except subprocess.TimeoutExpired:
-                raise InputError(
-                    f"The statement ran past the limit of {limits.HTTP_SQL_SECONDS} seconds."
-                ) from None
+                raise InputError(f"The statement ran past the limit of {limits.HTTP_SQL_SECONDS} seconds.") from None
             if not done.returncode:
                 answer.seek(0)
                 return answer.read()
@@ -109,8 +107,7 @@ class ConfinedSql:
 @contextmanager
 def _watcher(index: Index, folder: FilePath, options: Mapping[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
     flags = [
-        f"--{name.replace('_', '-')}" + (f"={value}" if value is not True else "")
-        for name, value in options.items()
+        f"--{name.replace('_', '-')}" + (f"={value}" if value is not True else "") for name, value in options.items()
     ]
     # It stops when its input closes, so it does not outlive a server that is killed.
     command = [
@@ -122,9 +119,7 @@ def _watcher(index: Index, folder: FilePath, options: Mapping[str, Any]) -> Iter
         "--",
         os.fspath(folder),
     ]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-    ) as child:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as child:
         yield child
 
 
@@ -136,9 +131,7 @@ def serve(
 
         from lexspace.query import guard, service
     except ModuleNotFoundError as error:
-        raise LexspaceError(
-            f"`serve` needs {error.name}. Install it with: pip install 'lexspace[serve]'"
-        ) from None
+        raise LexspaceError(f"`serve` needs {error.name}. Install it with: pip install 'lexspace[serve]'") from None
     from lexspace.ingest.sync import request_for
 
     token = token or os.environ.get("LEXSPACE_TOKEN")
@@ -150,9 +143,7 @@ def serve(
     named = {name: value for name, value in options.items() if value is not None and value is not False}
     request_for([], named)
     if folder is None and named:
-        raise UsageError(
-            f"--{next(iter(named)).replace('_', '-')} is for the watcher; give --watch FOLDER too."
-        )
+        raise UsageError(f"--{next(iter(named)).replace('_', '-')} is for the watcher; give --watch FOLDER too.")
     if folder is not None and not os.path.isdir(folder):
         raise NotFoundError(f"There is no folder {folder} to watch.")
     try:
@@ -161,13 +152,11 @@ def serve(
         if folder is None:
             log.warning("%s", error)
     with explaining_os_errors(f"listen on {host} port {port}"):
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, nullcontext() if folder is None else _watcher(index, folder, named) as child:
         app = service.application(
-            index, ConfinedSql(index), token=token, watching=lambda: child and child.poll() is None
+            index, ConfinedSql(index), token=token, watching=lambda: None if child is None else child.poll() is None
         )
         log.info(
             "Serving %s at http://%s:%s/",

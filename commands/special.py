@@ -36,9 +36,7 @@ def similarity(
         return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus)
     if guess or metric not in (None, "cosine"):
         raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
-    return index.file_similarity(
-        a, b, weighting=weighting, space=space, corpus=corpus, encoding=encoding, field=field
-    )
+    return index.file_similarity(a, b, weighting=weighting, space=space, corpus=corpus, encoding=encoding, field=field)
 
 
 def senses(
@@ -62,13 +60,9 @@ def senses(
 
 def _log_change(summary: "Summary") -> None:
     done = [
-        f"{count:,} {name.replace('_', ' ')}"
-        for name, count in summary.figures().items()
-        if count and name != "tokens"
+        f"{count:,} {name.replace('_', ' ')}" for name, count in summary.figures().items() if count and name != "tokens"
     ]
-    terminal.say(
-        f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; {summary.tokens:+,} tokens"
-    )
+    terminal.say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; {summary.tokens:+,} tokens")
 
 
 def watch(

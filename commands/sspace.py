@@ -4,14 +4,38 @@ import logging
 import os
 import re
 import secrets
+import sys
+from argparse import Namespace
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Any, cast
 
-import typer
-
-from lexspace.errors import UsageError
+from lexspace.commands.binding import Command, Parser
+from lexspace.errors import UsageError, require_range
 from lexspace.formats import SSPACE_MAGIC, VectorFormat
+from lexspace.query.rendering import printable
+from lexspace.store.files import ReadingOptions
 
+_OPTIONS: list[tuple[str, str, object, str]] = [
+    ("-d --docFile", "F,F", "", "Files with one document a line."),
+    ("-f --fileList", "F,F", "", "Files that list one document's path a line."),
+    ("-l --vectorLength", "N", 4000, "Dimensions."),
+    ("-s --windowSize", "N", 2, "Tokens on each side."),
+    ("-p --usePermutations", "BOOL", "false", "Encode word order."),
+    ("-n --permutationFunction", "NAME", "position", "With -p: position, direction or an S-Space class."),
+    ("-F --tokenFilter", "SPEC", "", "include=F:F,exclude=F or F=include,F=exclude."),
+    ("-L --loadVectors", "F", "", "Index vectors to start from, ours or S-Space's."),
+    ("-S --saveVectors", "F", "", "Write the index vectors here, as JSON."),
+    ("-o --outputFormat", "NAME", "sparse_binary", "text, binary, sparse_text or sparse_binary."),
+    ("-t --threads", "N", None, "Default: one a core."),
+    ("-w --overwrite", "BOOL", "true", "If false, write beside an existing file."),
+    ("-r --useSparseSemantics", "BOOL", "", "Accepted; it changes no result."),
+    ("-z --wordLimit", "N", 0, "Only the first tokens of each document."),
+    ("-C --compoundWords", "F", "", "Phrases that count as one token, one a line."),
+    ("-R --corpusReader", "CLASS", "", "Refused: it names a Java class."),
+    ("-Z --stemmingAlgorithm", "CLASS", "", "Refused: it names a Java class."),
+    ("--seed", "N", 0, "The seed of the index vectors."),
+    ("--encoding", "NAME", "utf-8", "The encoding of every text file."),
+]
 _ORDERS = {
     "ternarypermutationfunction": "position",
     "defaultpermutationfunction": "position",
@@ -20,10 +44,6 @@ _ORDERS = {
     "direction": "direction",
 }
 _MODE_AFTER = re.compile(r"(.*?)(?:[=\[](include|exclude)\]?)?", re.DOTALL)
-
-
-def _flag(short: str, long: str, description: str, metavar: str) -> Any:
-    return typer.Option(short, long, help=description, metavar=metavar)
 
 
 def _is_true(value: str) -> bool:
@@ -69,55 +89,31 @@ def _format(name: str) -> VectorFormat:
 
 def _order(permute: bool, function: str) -> str:
     if (order := _ORDERS.get(function.rpartition(".")[2].lower())) is None:
-        raise UsageError(
-            f"-n takes one of S-Space's permutation classes, position or direction, not {function!r}."
-        )
+        raise UsageError(f"-n takes one of S-Space's permutation classes, position or direction, not {function!r}.")
     return order if permute else "none"
 
 
-def random_indexing(
-    output: Annotated[str, typer.Argument(help="The .sspace file to write, or a folder for it.")],
-    doc_file: Annotated[str, _flag("-d", "--docFile", "Files with one document a line.", "F[,F...]")] = "",
-    file_list: Annotated[
-        str, _flag("-f", "--fileList", "Files that list one document's path a line.", "F[,F...]")
-    ] = "",
-    length: Annotated[int, _flag("-l", "--vectorLength", "Dimensions.", "N")] = 4000,
-    window: Annotated[int, _flag("-s", "--windowSize", "Tokens on each side.", "N")] = 2,
-    permute: Annotated[str, _flag("-p", "--usePermutations", "Encode word order.", "BOOL")] = "false",
-    function: Annotated[
-        str, _flag("-n", "--permutationFunction", "With -p: position, direction or an S-Space class.", "NAME")
-    ] = "position",
-    token_filter: Annotated[
-        str, _flag("-F", "--tokenFilter", "include=F:F,exclude=F or F=include,F=exclude.", "SPEC")
-    ] = "",
-    load: Annotated[
-        str, _flag("-L", "--loadVectors", "Index vectors to start from, ours or S-Space's.", "F")
-    ] = "",
-    save: Annotated[str, _flag("-S", "--saveVectors", "Write the index vectors here, as JSON.", "F")] = "",
-    style: Annotated[
-        str, _flag("-o", "--outputFormat", "text, binary, sparse_text or sparse_binary.", "NAME")
-    ] = "sparse_binary",
-    threads: Annotated[int | None, _flag("-t", "--threads", "Default: one a core.", "N")] = None,
-    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name each file as it is read.")] = False,
-    overwrite: Annotated[
-        str, _flag("-w", "--overwrite", "If false, write beside an existing file.", "BOOL")
-    ] = "true",
-    sparse: Annotated[
-        str, _flag("-r", "--useSparseSemantics", "Accepted; it changes no result.", "BOOL")
-    ] = "true",
-    word_limit: Annotated[
-        int, _flag("-z", "--wordLimit", "Only the first tokens of each document; 0 for all.", "N")
-    ] = 0,
-    compounds: Annotated[
-        str, _flag("-C", "--compoundWords", "Phrases that count as one token, one a line.", "F")
-    ] = "",
-    reader: Annotated[str, _flag("-R", "--corpusReader", "Refused: it names a Java class.", "CLASS")] = "",
-    stemmer: Annotated[
-        str, _flag("-Z", "--stemmingAlgorithm", "Refused: it names a Java class.", "CLASS")
-    ] = "",
-    seed: Annotated[int, typer.Option(help="The seed of the index vectors.", min=0, max=2**63 - 1)] = 0,
-    encoding: Annotated[str, typer.Option(help="The encoding of every text file.")] = "utf-8",
-) -> None:
+def _sources(given: Namespace) -> list[tuple[str, ReadingOptions]]:
+    from lexspace.ingest.readers.source import read_lines
+
+    whole = ReadingOptions(encoding=given.encoding, layout="text")
+    lists = (read_lines(path, given.encoding) for path in filter(None, given.fileList.split(",")))
+    sources = [(line.strip(), whole) for lines in lists for line in lines if line.strip()]
+    return sources + [(path, whole._replace(unit="line")) for path in filter(None, given.docFile.split(","))]
+
+
+def _refuse_unsupported(given: Namespace) -> None:
+    if given.corpusReader:
+        raise UsageError("-R (--corpusReader) is not supported. Write one document a line, and give -d.")
+    if given.stemmingAlgorithm:
+        raise UsageError("-Z (--stemmingAlgorithm) is not supported. Stem the text first.")
+    if not (given.docFile or given.fileList):
+        raise UsageError("Name the text with -d or -f.")
+    require_range("-z", given.wordLimit, 0, 2**62)
+    require_range("--seed", given.seed, 0, 2**63 - 1)
+
+
+def _random_indexing(given: Namespace) -> int:
     """Stand in for S-Space's Random Indexing program. It leaves no index behind."""
     from lexspace.ingest.readers.source import read_lines
     from lexspace.ingest.spaces.base import word_filters
@@ -126,52 +122,48 @@ def random_indexing(
     from lexspace.ingest.workers import Workers
     from lexspace.query import export
     from lexspace.query.output import writing
-    from lexspace.store.files import ReadingOptions
 
-    if reader:
-        raise UsageError("-R (--corpusReader) is not supported. Write one document a line, and give -d.")
-    if stemmer:
-        raise UsageError("-Z (--stemmingAlgorithm) is not supported. Stem the text first.")
-    if not (doc_file or file_list) or word_limit < 0:
-        raise UsageError("-z takes 0 or more." if word_limit < 0 else "Name the text with -d or -f.")
-    logging.getLogger("lexspace").setLevel(logging.DEBUG if verbose else logging.INFO)
-    name, order = _format(style), _order(_is_true(permute), function)
-    options = {
-        "dimensions": length,
-        "window": window or 1,
-        "order": order,
-        "seed": seed,
-        "index_vectors": load or None,
-    }
-    design = kind_named("random").design(options, "whitespace", {})
-    included, excluded = _filters(token_filter, encoding)
+    _refuse_unsupported(given)
+    logging.getLogger("lexspace").setLevel(logging.DEBUG if given.verbose else logging.INFO)
+    name, order = _format(given.outputFormat), _order(_is_true(given.usePermutations), given.permutationFunction)
+    options = {"dimensions": given.vectorLength, "window": given.windowSize or 1, "order": order, "seed": given.seed}
+    design = kind_named("random").design({**options, "index_vectors": given.loadVectors or None}, "whitespace", {})
+    included, excluded = _filters(given.tokenFilter, given.encoding)
     # With no window S-Space writes an empty space.
-    design.given |= word_filters(included if window else (), excluded)
-    whole, by_line = (
-        ReadingOptions(encoding=encoding, layout="text"),
-        ReadingOptions(unit="line", encoding=encoding, layout="text"),
-    )
-    sources = [
-        (line.strip(), whole)
-        for path in filter(None, file_list.split(","))
-        for line in read_lines(path, encoding)
-        if line.strip()
-    ]
-    sources += [(path, by_line) for path in filter(None, doc_file.split(","))]
+    design.given |= word_filters(included if given.windowSize else (), excluded)
     suffix = "noPermutations" if order == "none" else "TernaryPermutationFunction"
-    target = _target(output, f"random-indexing-{length}v-{window}w-{suffix}", overwrite=_is_true(overwrite))
-    if {os.path.realpath(path) for path, _ in sources} & {
-        os.path.realpath(path) for path in (target, save) if path
-    }:
+    stem = f"random-indexing-{given.vectorLength}v-{given.windowSize}w-{suffix}"
+    sources, target = _sources(given), _target(given.output, stem, overwrite=_is_true(given.overwrite))
+    outputs = {os.path.realpath(path) for path in (target, given.saveVectors) if path}
+    if not outputs.isdisjoint(os.path.realpath(path) for path, _ in sources):
         raise UsageError("The output would replace one of the input files.")
+    compounds = read_lines(given.compoundWords, given.encoding) if given.compoundWords else []
 
-    with Workers(threads) as workers, writing(target, overwrite=True) as file:
-        text = LooseText(workers, Rewriting(read_lines(compounds, encoding) if compounds else (), word_limit))
+    with Workers(given.threads) as workers, writing(target, overwrite=True) as file:
+        text = LooseText(workers, Rewriting(compounds, given.wordLimit))
         text.read(sources)
         job = text.job(design)
         export.write_computed(file, name, job)
-        if save:
-            with writing(save, overwrite=True) as saved:
+        if given.saveVectors:
+            with writing(given.saveVectors, overwrite=True) as saved:
                 export.write_drawn(saved, job, design)
-    typer.echo(f"output File: {target}")
-    raise typer.Exit(1 if text.failed else 0)
+    sys.stdout.write(f"output File: {printable(str(target))}\n")
+    return int(text.failed > 0)
+
+
+class RandomIndexing(Command):
+    def __init__(self) -> None:
+        super().__init__(_random_indexing)
+
+    def parser(self, name: str) -> Parser:
+        parser = Parser(name, self.description)
+        parser.add_argument("output", metavar="OUTPUT", help="The .sspace file to write, or a folder for it.")
+        parser.add_argument("-v", "--verbose", action="store_true", help="Name each file as it is read.")
+        for flags, value, default, description in _OPTIONS:
+            shown = f" Default: {default}." if default else ""
+            kind = int if value == "N" else str
+            parser.add_argument(*flags.split(), metavar=value, type=kind, default=default, help=description + shown)
+        return parser
+
+    def run(self, name: str, given: dict[str, Any]) -> int:
+        return _random_indexing(Namespace(**given))

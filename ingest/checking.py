@@ -35,9 +35,7 @@ def _fingerprint(amounts: Array, *keys: Array) -> int:
 
 
 def _pair_print(words: Array, contexts: Array, uses: Array, weights: Array) -> int:
-    return _fingerprint(
-        uses.astype(np.int64) * 0x2545F4914F6CDD1D + weights, words.astype(np.int64) << 32 | contexts
-    )
+    return _fingerprint(uses.astype(np.int64) * 0x2545F4914F6CDD1D + weights, words.astype(np.int64) << 32 | contexts)
 
 
 def _row_print(rows: Rows) -> int:
@@ -45,9 +43,7 @@ def _row_print(rows: Rows) -> int:
         return 0
     if "sizes" in rows.fields:
         values = rows.fields["values"]
-        return _fingerprint(
-            values.view(np.int32), np.repeat(rows.ids, rows.fields["sizes"]), rows.fields["columns"]
-        )
+        return _fingerprint(values.view(np.int32), np.repeat(rows.ids, rows.fields["sizes"]), rows.fields["columns"])
     data = rows.fields.get("vectors", rows.fields["codes"]).reshape(len(rows), -1).view(np.uint32)
     return _fingerprint(data @ (2 * np.arange(data.shape[1], dtype=np.uint64) + 1), rows.ids)
 
@@ -76,9 +72,7 @@ def _text(update: Update, records: list[FileRecord]) -> Finding:
     with update.read() as session:
         ok &= passages.count(session) == sum(record.passages for record in records)
     ok &= totals == {record.id: record.tokens for record in records}
-    return Finding(
-        "tokens", ok, f"{sum(totals.values()):,} in {len(records):,} files, against their stored text"
-    )
+    return Finding("tokens", ok, f"{sum(totals.values()):,} in {len(records):,} files, against their stored text")
 
 
 def _counts(update: Update, records: list[FileRecord]) -> Iterator[Finding]:
@@ -99,15 +93,11 @@ def _counts(update: Update, records: list[FileRecord]) -> Iterator[Finding]:
         with update.read() as session:
             held = counts.load_tally(session, size, corpus)
             lemmas = arcs.count_lemmas(session, [record.id for record in own], size)
-            difference -= sum(
-                workers.map(lambda columns: _pair_print(*columns), counts.load_pairs(session, corpus))
-            )
+            difference -= sum(workers.map(lambda columns: _pair_print(*columns), counts.load_pairs(session, corpus)))
         words_ok &= np.array_equal(held.counts, total) and np.array_equal(held.lemmas, lemmas)
         pairs_ok &= difference % 2**64 == 0
     named = update.vocabulary.words.is_valid().to_numpy(zero_copy_only=False)
-    yield Finding(
-        "words", words_ok and np.array_equal(named, update.vocabulary.in_use()), "counts against a recount"
-    )
+    yield Finding("words", words_ok and np.array_equal(named, update.vocabulary.in_use()), "counts against a recount")
     yield Finding("cooccurrences", pairs_ok, "counts and weights against a recount")
 
 
@@ -135,9 +125,7 @@ def _folded(update: Update, held: Held) -> tuple[bool, str]:
         cosines.append(np.where(new.any(axis=1) & old.any(axis=1), (new * old).sum(axis=1), 1))
     agreement = np.concatenate(cosines)
     ok = agreement.mean() >= _MEAN_COSINE and np.quantile(agreement, 0.01) >= _LEAST_COSINE
-    return bool(
-        ok
-    ), f"{len(wanted):,} rows current; {len(sample):,} recomputed, mean cosine {agreement.mean():.3f}"
+    return bool(ok), f"{len(wanted):,} rows current; {len(sample):,} recomputed, mean cosine {agreement.mean():.3f}"
 
 
 def _space(update: Update, held: Held) -> Finding:

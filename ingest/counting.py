@@ -79,15 +79,11 @@ def distance_weights(settings: Settings) -> Array:
 def _pairs(block: tuple[slice, Array], postings: Postings, weights: Array) -> Pairs:
     rows, words = block
     part = postings.part(rows)
-    scratch, out = buffers(
-        int(words[-1]), np.minimum(np.diff(part[1]) * 2 * len(weights), words), counted=True
-    )
+    scratch, out = buffers(int(words[-1]), np.minimum(np.diff(part[1]) * 2 * len(weights), words), counted=True)
     kernels.sum_windows(part, words.astype(np.int64), weights.copy(), 0, scratch, out)
     offsets, contexts, sums, counts = out
     size = offsets[-1]
-    return Pairs(
-        words, SparseRows(offsets, contexts[:size].copy(), narrowed(counts[:size])), narrowed(sums[:size])
-    )
+    return Pairs(words, SparseRows(offsets, contexts[:size].copy(), narrowed(counts[:size])), narrowed(sums[:size]))
 
 
 def count_pairs(segment: Segment, counts: Array, settings: Settings, workers: Workers) -> Iterator[Pairs]:
@@ -97,17 +93,12 @@ def count_pairs(segment: Segment, counts: Array, settings: Settings, workers: Wo
         return iter(())
     postings = workers.share(Postings.of, segment.ids, words, np.arange(len(counts), dtype=np.int32))
     visits = counts[words] * 2 * settings.window
-    blocks = [
-        (rows, words[rows])
-        for rows in split_by_weight(np.minimum(visits, words) + visits // 8, BLOCK_ENTRIES)
-    ]
+    blocks = [(rows, words[rows]) for rows in split_by_weight(np.minimum(visits, words) + visits // 8, BLOCK_ENTRIES)]
     found = workers.spread(_pairs, blocks, postings, distance_weights(settings))
     return workers.counted("Counting", found, blocks)
 
 
-def window_rows(
-    postings: Postings, rows: slice, *, columns: int, adjacent: int, weights: Array
-) -> SparseRows:
+def window_rows(postings: Postings, rows: slice, *, columns: int, adjacent: int, weights: Array) -> SparseRows:
     """Weighted counts of the contexts, followed by those of the left neighbours and of the right."""
     part = postings.part(rows)
     scratch, out = buffers(columns + 2 * adjacent, np.diff(part[1]) * 2 * (len(weights) + 1))
@@ -116,27 +107,25 @@ def window_rows(
 
 
 class Census(NamedTuple):
-    """A matrix with a row for each of `ids`, which `count` gives a segment and a block at a time."""
+    """A matrix with a row for each of `ids`, which `counter` gives a segment and a block at a time."""
 
     ids: Array
     blocks: Sequence[slice]
     column_of: Array
     width: int
-    count: Callable[[Postings, slice], SparseRows]
+    counter: Callable[[Postings, slice], SparseRows]
 
-    def over(
-        self, text: stream.Text, workers: Workers, finish: Callable[[slice, SparseRows], R]
-    ) -> Iterator[R]:
+    def over(self, text: stream.Text, workers: Workers, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block's total over the whole text."""
         earlier: dict[int, list[Kept[SparseRows]]] = {block.start: [] for block in self.blocks}
 
         def set_aside(postings: Postings, block: slice) -> None:
-            rows = self.count(postings, block)
+            rows = self.counter(postings, block)
             rows = SparseRows(rows.offsets, rows.columns.copy(), narrowed(rows.values))
             earlier[block.start].append(workers.keep(rows, rows))
 
         def total(postings: Postings, block: slice) -> R:
-            rows = self.count(postings, block)
+            rows = self.counter(postings, block)
             for kept in earlier.pop(block.start):
                 rows = rows.plus(kept.get(), self.width)
             return finish(block, rows)

@@ -116,15 +116,8 @@ class Intake:
         record, old = outcome.record, outcome.task.record
         reading = Reading(outcome.task.found.path, record.options, self._update.settings.tokens)
         record.parsed = reading.layout == "parsed"
-        found = reading.passages(
-            lambda arcs: self._pending.arcs.append((record.id, arcs)), self._update.workers.map
-        )
-        if (
-            old
-            and old.corpus == record.corpus
-            and old.tokens >= _COMPARED_TOKENS
-            and not (old.parsed or record.parsed)
-        ):
+        found = reading.passages(lambda arcs: self._pending.arcs.append((record.id, arcs)), self._update.workers.map)
+        if old and old.corpus == record.corpus and old.tokens >= _COMPARED_TOKENS and not (old.parsed or record.parsed):
             found = self._after_common_start(found, old, outcome)
         record.passages, record.tokens = outcome.kept, outcome.kept_tokens
         for document, text in found:
@@ -142,9 +135,7 @@ class Intake:
 
     def _stored(self, old: FileRecord) -> Iterator[tuple[plain.Passage, int]]:
         update = self._update
-        for table in passages.read(
-            update.read, passages.spans_of([old]), update.workers.read_tokens // 8, text=True
-        ):
+        for table in passages.read(update.read, passages.spans_of([old]), update.workers.read_tokens // 8, text=True):
             sizes = np.diff(passages.Tokens.of(table).offsets).tolist()
             yield from zip(
                 zip(table["document"].to_pylist(), table["text"].to_pylist(), strict=True), sizes, strict=True

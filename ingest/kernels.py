@@ -36,9 +36,7 @@ def count_rows(ids: Array, row_of: Array, counts: Array) -> None:
 
 
 @_compiled
-def invert(
-    ids: Array, margin: int, row_of: Array, column_of: Array, cursors: Array, places: Array, out: Array
-) -> None:
+def invert(ids: Array, margin: int, row_of: Array, column_of: Array, cursors: Array, places: Array, out: Array) -> None:
     """List where each row's word stands, and translate the stream into columns."""
     for place in range(len(ids)):
         word = np.uint32(ids[place])
@@ -67,9 +65,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @_compiled
-def _drain(
-    touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array
-) -> int:
+def _drain(touched: Array, sums: Array, counts: Array, at: int, columns: Array, out: Array, out_counts: Array) -> int:
     """Move the non-zero sums, in column order, to the output from `at`. Column 0 is a bin for the unwanted."""
     sums[0] = 0
     place = np.uint64(at)
@@ -160,9 +156,7 @@ def sum_index_vectors(
             _prefetch(stream, places[min(occurrence + _AHEAD, len(places) - 1)])
             for side in range(2):
                 for distance in range(permutations.shape[1]):
-                    context = np.uint64(
-                        stream[np.uint64(places[occurrence] + (2 * side - 1) * (distance + 1))]
-                    )
+                    context = np.uint64(stream[np.uint64(places[occurrence] + (2 * side - 1) * (distance + 1))])
                     if context == 0:
                         break
                     for entry in range(np.uint64(firsts[context]), np.uint64(firsts[context + np.uint64(1)])):
@@ -173,9 +167,7 @@ def sum_index_vectors(
 
 
 @_compiled
-def add_product(
-    matrix: tuple[Array, Array, Array], codes: Array, scales: Array, cursors: Array, out: Array
-) -> None:
+def add_product(matrix: tuple[Array, Array, Array], codes: Array, scales: Array, cursors: Array, out: Array) -> None:
     """`out += matrix @ (codes * scales[:, None])`. `cursors` start as the matrix's row offsets."""
     offsets, columns, values = matrix
     width = out.shape[1]

@@ -34,10 +34,7 @@ def add(update: Update, name: str, kind: str, options: Mapping[str, Any]) -> Non
     update.settle()
     rule = update.settings.tokens
     own = {key: value for key, value in options.items() if value is not None}
-    lists = [
-        read_word_list(own.pop(key), rule) if key in own else None
-        for key in ("include_words", "exclude_words")
-    ]
+    lists = [read_word_list(own.pop(key), rule) if key in own else None for key in ("include_words", "exclude_words")]
     min_count = own.pop("min_count", None)
     require_range("--seed", own.get("seed", 0), 0, 2**63 - 1)
     design = kind_named(kind).design(own, rule, {other: update.held(other) for other in update.draft.names()})
@@ -101,24 +98,18 @@ def import_vectors(update: Update, path: source.FilePath, file: VectorFile, name
     update.draft.reset(space, {})
     with source.naming(path):
         shaped = Rows.sparse if file.sparse else Rows.dense
-        for rows in update.workers.map(
-            lambda block: shaped(*block), map(numbered, file.entries(update.workers.map))
-        ):
+        for rows in update.workers.map(lambda block: shaped(*block), map(numbered, file.entries(update.workers.map))):
             update.draft.put(name, rows)
         if not words:
             raise InputError("holds no vectors")
     if left_out:
-        log.warning(
-            "Left out %s entries whose word is empty or came before, such as %r.", len(left_out), left_out[0]
-        )
+        log.warning("Left out %s entries whose word is empty or came before, such as %r.", len(left_out), left_out[0])
     lexicon = Lexicon.of_list(list(words))
     update.draft.set_arrays(name, lexicon.arrays())
     stored = update.draft.held(name).rows
     update.write(
         [
             lambda session: spaces.save_space(session, space),
-            lambda session: vectors.append_imported(
-                session, space, lexicon, stored.in_blocks(np.arange(len(stored)))
-            ),
+            lambda session: vectors.append_imported(session, space, lexicon, stored.in_blocks(np.arange(len(stored)))),
         ]
     )

@@ -42,20 +42,12 @@ class Catalogue:
         self.paths = Paths(index)
         resolved = self.paths.resolved
         self.records = {resolved(item.path): item for item in (files.load_files(session) if session else ())}
-        self.problems = {
-            resolved(item.path): item for item in (files.load_problems(session) if session else ())
-        }
-        self.folders = {
-            resolved(path): item for path, item in (files.load_folders(session) if session else {}).items()
-        }
+        self.problems = {resolved(item.path): item for item in (files.load_problems(session) if session else ())}
+        self.folders = {resolved(path): item for path, item in (files.load_folders(session) if session else {}).items()}
 
     def stored_folders(self, folders: Mapping[str, ReadingOptions]) -> dict[str, ReadingOptions] | None:
         """Folders as a change takes them: None if they are as stored."""
-        return (
-            None
-            if folders == self.folders
-            else {self.paths.stored(path): item for path, item in folders.items()}
-        )
+        return None if folders == self.folders else {self.paths.stored(path): item for path, item in folders.items()}
 
 
 class Task(NamedTuple):
@@ -215,9 +207,7 @@ class Plan:
         if moved or intact:
             stored = self._catalogue.paths.stored(item.path)
             # A moved file that must be read again has no digest until it has been.
-            record = replace(
-                record, path=stored, signature=item.signature * intact, digest=record.digest * same_layout
-            )
+            record = replace(record, path=stored, signature=item.signature * intact, digest=record.digest * same_layout)
             self.change.records.append(record)
         if not intact:
             self.tasks.append(Task(item, options, record))
@@ -244,15 +234,11 @@ class Plan:
                     self.removed += 1
                     self._clear(path)
                 else:
-                    self.note(
-                        Found(path, path), record.options, "vanished", "is gone, but stays in the index"
-                    )
+                    self.note(Found(path, path), record.options, "vanished", "is gone, but stays in the index")
 
     def _prunable(self) -> set[str]:
         """The named folders that still show a file. An unmounted drive leaves an empty one."""
         folders = filter(os.path.isdir, self._request.roots if self._request.prune else ())
         return {
-            root
-            for root in folders
-            if any(not item.outcome for item in scan.Walk(self._catalogue.index).files(root))
+            root for root in folders if any(not item.outcome for item in scan.Walk(self._catalogue.index).files(root))
         }

@@ -17,7 +17,7 @@ def _targets(catalogue: Catalogue, paths: list[FilePath]) -> set[str]:
     known = catalogue.records.keys() | catalogue.problems.keys() | catalogue.folders.keys()
     ancestors = {step for path in known for step in scan.ancestry(path)}
     targets = set()
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(given) for given in paths]:
         target = os.path.realpath(path)
         if target not in ancestors and not os.path.exists(path):
             # A file may also be named as the `files` view shows it.
@@ -35,20 +35,14 @@ def _planned(catalogue: Catalogue, paths: list[FilePath], corpus: str | None) ->
         raise UsageError("Name the files or folders to remove, or give --corpus.")
     targets = _targets(catalogue, paths)
     if corpus is not None:
-        files.find_corpus(
-            {record.options.corpus: record.corpus for record in catalogue.records.values()}, corpus
-        )
+        files.find_corpus({record.options.corpus: record.corpus for record in catalogue.records.values()}, corpus)
 
     def chosen(path: str, options: files.ReadingOptions) -> bool:
-        return corpus in (None, options.corpus) and (
-            not targets or not targets.isdisjoint(scan.ancestry(path))
-        )
+        return corpus in (None, options.corpus) and (not targets or not targets.isdisjoint(scan.ancestry(path)))
 
     kept = {path: options for path, options in catalogue.folders.items() if not chosen(path, options)}
     change, summary = Change(folders=catalogue.stored_folders(kept)), Summary()
-    change.problems = {
-        item.path: None for path, item in catalogue.problems.items() if chosen(path, item.options)
-    }
+    change.problems = {item.path: None for path, item in catalogue.problems.items() if chosen(path, item.options)}
     for path, record in catalogue.records.items():
         if chosen(path, record.options):
             change.forget(record)

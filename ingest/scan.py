@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from lexspace.store.database import SIDECAR_MARK
 
-_TEMPORARY = re.compile(
-    r"(?:~|\.(?:sw[a-p]|swx|tmp|temp|part|partial|crdownload))$|^~\$|^#.*#$", re.IGNORECASE
-)
+_TEMPORARY = re.compile(r"(?:~|\.(?:sw[a-p]|swx|tmp|temp|part|partial|crdownload))$|^~\$|^#.*#$", re.IGNORECASE)
 
 
 class Found(NamedTuple):
@@ -96,20 +94,12 @@ class Walk:
         if not named and _TEMPORARY.search(os.path.basename(met_at)):
             return Found(path, met_at, outcome="skipped", reason="a temporary file")
         if (printable := os.fsencode(path).decode(errors="backslashreplace")) != path:
-            return Found(
-                printable, printable, outcome="failed", reason="has a name that is not UTF-8; rename it"
-            )
+            return Found(printable, printable, outcome="failed", reason="has a name that is not UTF-8; rename it")
         return Found(path, met_at, signature_of(status), status.st_size)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     """What a folder shows, last name first. An index's cache shows nothing."""
     with os.scandir(folder) as entries:
-        listed = sorted(
-            (entry for entry in entries if not is_hidden(entry.name)), key=lambda entry: entry.name
-        )
-    return (
-        []
-        if folder.endswith(".cache") and any(entry.name == SIDECAR_MARK for entry in listed)
-        else listed[::-1]
-    )
+        listed = sorted((entry for entry in entries if not is_hidden(entry.name)), key=lambda entry: entry.name)
+    return [] if folder.endswith(".cache") and any(entry.name == SIDECAR_MARK for entry in listed) else listed[::-1]

@@ -37,9 +37,7 @@ class Rewriting:
 
     def __post_init__(self) -> None:
         self._phrases = {
-            tuple(words): line
-            for line in self.compounds
-            if len(words := tokeniser.split(line, "whitespace")) > 1
+            tuple(words): line for line in self.compounds if len(words := tokeniser.split(line, "whitespace")) > 1
         }
         self._longest: dict[str, int] = {}
         for phrase in self._phrases:
@@ -84,13 +82,10 @@ class LooseText:
                 found = Reading(path, options, "whitespace").passages()
                 if self._rewriting:
                     found = (
-                        (number, "".join(text for _, text in group))
-                        for number, group in groupby(found, itemgetter(0))
+                        (number, "".join(text for _, text in group)) for number, group in groupby(found, itemgetter(0))
                     )
                 # A listed document that cannot be read is left out whole; a file of documents is needed.
-                yield from (
-                    (file, *passage) for passage in (list(found) if options.unit == "file" else found)
-                )
+                yield from ((file, *passage) for passage in (list(found) if options.unit == "file" else found))
             except InputError as error:
                 if options.unit != "file":
                     raise InputError(f"{path}: {error}") from error
@@ -121,11 +116,7 @@ class LooseText:
         self._number(waiting)
 
     def _number(self, waiting: list[tuple[pa.Array, Tokens]]) -> None:
-        for ids in (
-            enter_words([(words, tokens.ids) for words, tokens in waiting], self._vocabulary)
-            if waiting
-            else ()
-        ):
+        for ids in enter_words([(words, tokens.ids) for words, tokens in waiting], self._vocabulary) if waiting else ():
             tokens = waiting.pop(0)[1]
             tokens = tokens._replace(ids=ids.take(tokens.ids))
             self._chunks.append(self._workers.keep(tokens, tokens))
@@ -141,6 +132,4 @@ class LooseText:
         counts = sum((stream.tally(segment.own, size) for segment in text()), np.zeros(size, np.int64))
         space = Space(0, "random", "random", "sparse", 1, design.dimensions, design.settings)
         lexicon = self._vocabulary.lexicon().with_counts(counts)
-        return Job(
-            Held(space, design.given, Rows.join([])), lexicon, Settings(), self._workers, text, absent, absent
-        )
+        return Job(Held(space, design.given, Rows.join([])), lexicon, Settings(), self._workers, text, absent, absent)

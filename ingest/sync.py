@@ -52,9 +52,7 @@ class Summary:
 def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
     """Check a command's options."""
     named = {
-        name: value
-        for name, value in options.items()
-        if name in ReadingOptions._fields and value not in (None, False)
+        name: value for name, value in options.items() if name in ReadingOptions._fields and value not in (None, False)
     }
     require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
     require_choice("--tokens", options.get("tokens") or "words", TokenRule)
@@ -200,9 +198,7 @@ class _Sync:
                 self._summary.problems.append(
                     {"path": problem.path, "outcome": problem.outcome, "reason": problem.reason}
                 )
-        ordered = sorted(
-            self._summary.problems, key=lambda problem: problem["outcome"] not in ("failed", "partial")
-        )
+        ordered = sorted(self._summary.problems, key=lambda problem: problem["outcome"] not in ("failed", "partial"))
         for number, item in enumerate(ordered):
             serious = item["outcome"] in ("failed", "partial")
             if not serious and number >= _LOGGED_PROBLEMS:

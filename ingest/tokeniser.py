@@ -135,6 +135,4 @@ def tokenise(texts: pa.Array, rule: TokenRule) -> Tokenised:
     starts[~plain] = plain.sum() + offsets_of(sizes[~plain])[:-1]
     counts = sizes.take(occurrences)
     codes = words.indices.to_numpy().take(concatenated_ranges(starts.take(occurrences), counts))
-    return Tokenised(
-        words.dictionary.cast(pa.large_string()), offsets_of(counts)[lists.offsets.to_numpy()], codes
-    )
+    return Tokenised(words.dictionary.cast(pa.large_string()), offsets_of(counts)[lists.offsets.to_numpy()], codes)

@@ -79,7 +79,7 @@ class Update:
             self.settings.compact_tokens = self._tokens_before
 
     def _tokens(self) -> int:
-        return sum(tokens for *_, tokens in self._catalogue["corpora"])
+        return sum(int(tokens) for *_, tokens in self._catalogue["corpora"])
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -126,9 +126,7 @@ class Update:
 
     def new_space(self, name: str, kind: str, design: Design) -> Space:
         if name in self.draft.names():
-            raise InputError(
-                f"There is a space {name!r} already. Choose another name, or run `space drop` first."
-            )
+            raise InputError(f"There is a space {name!r} already. Choose another name, or run `space drop` first.")
         self.settings.next_space += 1
         self.settings.seeded |= name == DEFAULT_SPACE
         # A new space makes the file larger without wasting any of it.
@@ -145,9 +143,7 @@ class Update:
         )
 
     def build(self, space: Space, given: dict[str, Array]) -> list[Write]:
-        return upkeep.refit(
-            self.draft, self.job(Held(space, given, Rows.join([]))), self.vocabulary.totals.moved
-        )
+        return upkeep.refit(self.draft, self.job(Held(space, given, Rows.join([]))), self.vocabulary.totals.moved)
 
     def commit(self, change: Change) -> None:
         """Apply a change to the text and its counts, in one transaction."""
@@ -165,9 +161,7 @@ class Update:
         vocabulary, most = self.vocabulary, self.workers.read_tokens
         in_use = vocabulary.in_use()
         additive = {
-            name: held.rows.ids
-            for name in self.draft.names()
-            if (held := self.held(name)).space.shape == "sparse"
+            name: held.rows.ids for name in self.draft.names() if (held := self.held(name)).space.shape == "sparse"
         }
         self.lexicon = vocabulary.lexicon() if additive else self.lexicon
         removed = [span for spans in change.removed.values() for span in spans]
@@ -175,9 +169,7 @@ class Update:
         for corpus, spans in change.removed.items():
             with self.read() as session:
                 lemmas = arcs.count_lemmas(session, [span.file for span in spans], len(vocabulary))
-            writes += self._count(
-                corpus, -1, passages.read_tokens(self.read, spans, most), lemmas, list(additive)
-            )
+            writes += self._count(corpus, -1, passages.read_tokens(self.read, spans, most), lemmas, list(additive))
         for corpus, parts in change.passages.items():
             parses = change.arcs.get(corpus, [])
             lemmas = np.zeros(len(vocabulary), np.int64)
@@ -254,10 +246,7 @@ class Update:
         self.settle()
         changed = self._written
         self.publish()
-        needed = (
-            self.settings.compact_bytes
-            * min(1, (self._tokens() + 1) / (self.settings.compact_tokens + 1)) ** 0.7
-        )
+        needed = self.settings.compact_bytes * min(1, (self._tokens() + 1) / (self.settings.compact_tokens + 1)) ** 0.7
         if (
             changed
             and self.settings.compact_bytes

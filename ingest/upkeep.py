@@ -24,18 +24,13 @@ def stale_words(held: Held, ids: Array, counts: Array, moved: Array) -> Array:
     if not len(held.rows):
         return ids
     slots = held.rows.slots(ids)
-    return np.asarray(
-        ids[(slots < 0) | (moved[ids] - held.rows.fields["moved"][slots] > STALE_SHARE * counts[ids])]
-    )
+    return np.asarray(ids[(slots < 0) | (moved[ids] - held.rows.fields["moved"][slots] > STALE_SHARE * counts[ids])])
 
 
 def has_drifted(job: Job) -> bool:
     """Whether a folded space's basis is due to be refitted."""
     space = job.held.space
-    if (
-        "source" in space.settings
-        and job.other(space.settings["source"]).space.state["fit"] != space.state["source"]
-    ):
+    if "source" in space.settings and job.other(space.settings["source"]).space.state["fit"] != space.state["source"]:
         return True
     return bool(job.settings.moved - space.state["moved"] > REFIT_SHARE * space.state["tokens"])
 
@@ -55,9 +50,7 @@ def _store(draft: Draft, job: Job, kind: Kind, parts: Iterable[Rows], moved: Arr
 def _mapping(job: Job, kind: Kind, new: Array, gone: Array) -> list[Write]:
     drawn = kind.index_vectors(job, new)
     return (
-        []
-        if drawn is None
-        else [lambda session: vectors.save_index_vectors(session, job.held.space, new, drawn, gone)]
+        [] if drawn is None else [lambda session: vectors.save_index_vectors(session, job.held.space, new, drawn, gone)]
     )
 
 

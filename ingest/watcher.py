@@ -112,7 +112,7 @@ class Watcher:
         try:
             self._warm_up()
             self._follow_root()
-            summary = self._sync(None, set())
+            summary: sync.Summary | None = self._sync(None, set())
             log.info("Watching %s", self._root)
             while True:
                 if summary:
@@ -172,9 +172,7 @@ class Watcher:
         summary = sync.ingest(self._database, self._workers, replace(self._request, only=only, busy=busy))
         if only is None:
             idle = not (summary.added or summary.replaced or summary.removed)
-            self._next_scan = time.monotonic() + max(
-                _RESCAN, idle * (time.process_time() - started) / _RESCAN_SHARE
-            )
+            self._next_scan = time.monotonic() + max(_RESCAN, idle * (time.process_time() - started) / _RESCAN_SHARE)
         return summary
 
     def _complain(self, message: str) -> None:

@@ -134,9 +134,7 @@ class Workers:
     def scratch(self) -> Path:
         with self._lock:
             if self._scratch is None:
-                folder = tempfile.TemporaryDirectory(
-                    prefix="scratch-", dir=self._folder, ignore_cleanup_errors=True
-                )
+                folder = tempfile.TemporaryDirectory(prefix="scratch-", dir=self._folder, ignore_cleanup_errors=True)
                 self._scratch = Path(self._job.enter_context(folder))
             return self._scratch
 
@@ -177,9 +175,7 @@ class Workers:
             return self.map(lambda item: function(item, *shared), items)
         client = self.connect()
         ahead = 2 * max(1, sum(client.nthreads().values()))
-        return self._explained(
-            _in_order(lambda item: client.submit(function, item, *shared, pure=False), items, ahead)
-        )
+        return self._explained(_in_order(lambda item: client.submit(function, item, *shared, pure=False), items, ahead))
 
     def connect(self) -> Any:
         """The cluster's client, if a scheduler was named."""
@@ -205,9 +201,7 @@ class Workers:
         try:
             yield from results
         except (CancelledError, KilledWorker) as error:
-            raise LexspaceError(
-                f"The cluster at {self._scheduler} gave up: {error}. Run the command again."
-            ) from error
+            raise LexspaceError(f"The cluster at {self._scheduler} gave up: {error}. Run the command again.") from error
 
 
 def _in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:

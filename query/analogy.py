@@ -98,12 +98,8 @@ def analogy(view: View, space: VectorSpace, words: tuple[str, str, str], n: int,
         search = space.near(known[1] - known[0] + known[2], "cosine")
     else:
         slots = np.arange(len(space.ids))
-        scorers = (
-            _Scorer(rule, known, rule.scaled(space.vectors(slots[block]))) for block in space.in_blocks(slots)
-        )
-        search = space.among_live(
-            np.concatenate([scorer.scores(0, 1, np.array([2]))[0] for scorer in scorers])
-        )
+        scorers = (_Scorer(rule, known, rule.scaled(space.vectors(slots[block]))) for block in space.in_blocks(slots))
+        search = space.among_live(np.concatenate([scorer.scores(0, 1, np.array([2]))[0] for scorer in scorers]))
     return [Answer(word, score) for _, word, score in space.top(search, n, [item.word for item in operands])]
 
 

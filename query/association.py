@@ -19,16 +19,10 @@ def pmi(both: Array, first: Counts, second: Counts, total: float) -> Array:
 
 def log_likelihood(both: Array, first: Counts, second: Counts, total: float) -> Array:
     """Dunning's G², made negative where the two meet less often than chance would have it."""
-    a, row, column = (np.asarray(item, float) for item in (both, first, second))
-    observed = np.stack(np.broadcast_arrays(a, row - a, column - a, total - row - column + a)).clip(min=0)
-    expected = (
-        np.stack(
-            np.broadcast_arrays(
-                row * column, row * (total - column), (total - row) * column, (total - row) * (total - column)
-            )
-        )
-        / total
-    )
+    a, row, column = np.broadcast_arrays(*(np.asarray(item, float) for item in (both, first, second)))
+    other_row, other_column = total - row, total - column
+    observed = np.stack([a, row - a, column - a, other_row - column + a]).clip(min=0)
+    expected = np.stack([row * column, row * other_column, other_row * column, other_row * other_column]) / total
     ratios = divide(observed, expected)
     statistic = 2 * (observed * np.log(np.where(ratios > 0, ratios, 1))).sum(axis=0)
     return np.asarray(np.sign(a * total - row * column) * statistic.clip(min=0))

@@ -25,9 +25,7 @@ def _matrix(parts: Iterable[tuple[Array, Array]], height: int) -> SparseRows:
         order = np.argsort(keys, kind="stable")
         firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
         keys, counts = keys[order][firsts], np.add.reduceat(counts[order], firsts)
-    return SparseRows(
-        offsets_of(np.bincount(keys >> 32, minlength=height)), keys.astype(np.int32), narrowed(counts)
-    )
+    return SparseRows(offsets_of(np.bincount(keys >> 32, minlength=height)), keys.astype(np.int32), narrowed(counts))
 
 
 def bags_of(sizes: Array, slots: Array) -> SparseRows:
@@ -52,9 +50,7 @@ def stored_bags(view: View, space: WordSpace, corpus: str | None) -> StoredBags:
             continued = int((tokens.file[0], tokens.document[0]) == previous)
             parts.append(_keys(np.diff(document_offsets(tokens)), slots.take(tokens.ids), height - continued))
             heads.append(
-                np.stack([tokens.file, tokens.document, tokens.number])[
-                    :, tokens.document_starts()[continued:]
-                ]
+                np.stack([tokens.file, tokens.document, tokens.number])[:, tokens.document_starts()[continued:]]
             )
             height, previous = height + heads[-1].shape[1], (tokens.file[-1], tokens.document[-1])
         return {"heads": np.hstack(heads), **_matrix(parts, height)._asdict()}

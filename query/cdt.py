@@ -33,9 +33,7 @@ class CdtSpace(WordSpace):
         self._corpus_id = view.corpus_id(corpus)
         self._modes: dict[str, list[str]] = held.space.settings["modes"]
         self._dimensions = held.space.dimensions
-        marginals = view.published.derived(
-            ("marginals", held.space.id, self._corpus_id), lambda: self._marginals(held)
-        )
+        marginals = view.published.derived(("marginals", held.space.id, self._corpus_id), lambda: self._marginals(held))
         # For each mode and context number: the word's id, and ln(C_m / c_m(x)).
         self._contexts, self._surprisals = marginals["contexts"], marginals["surprisals"]
         lexicon = view.published.lexicon.with_counts(marginals["lemmas"])
@@ -96,13 +94,10 @@ class CdtSpace(WordSpace):
             own = order[start:stop]
             new_file = np.diff(files[own], prepend=-1) != 0
             occurrences, numbered = (
-                np.cumsum(new_file | (np.diff(column[own], prepend=-1) != 0)) - 1
-                for column in (tokens, documents)
+                np.cumsum(new_file | (np.diff(column[own], prepend=-1) != 0)) - 1 for column in (tokens, documents)
             )
             found = kets.document_kets(occurrences, numbered, modes[own], contexts[own], len(self._modes))
-            yield kets.Associations(
-                found, self.lexicon.counts[word], self._surprisals, self.space.settings["delta"]
-            )
+            yield kets.Associations(found, self.lexicon.counts[word], self._surprisals, self.space.settings["delta"])
 
     def _operator(self, associations: kets.Associations) -> kets.Operator | None:
         return associations.operator(self.space.settings["entries"], self._dimensions)
@@ -125,9 +120,7 @@ class CdtSpace(WordSpace):
 
         slots = np.union1d(first, second)
         with Workers() as workers:
-            operators = dict(
-                zip(slots.tolist(), workers.map(measured, self._associations(slots)), strict=True)
-            )
+            operators = dict(zip(slots.tolist(), workers.map(measured, self._associations(slots)), strict=True))
             return np.array(list(workers.map(score, zip(first.tolist(), second.tolist(), strict=True))))
 
     def _diagonals(self) -> dict[str, Array]:
@@ -163,9 +156,7 @@ class CdtSpace(WordSpace):
             size = _SHORTLIST + 2 * wanted
             slots = metrics.best(rough, size)
             slots = slots[self.lexicon.by_frequency(self.ids[slots])][: 2 * size]
-            return slots, np.nan_to_num(
-                self.similarities(np.full(len(slots), slot), slots, metric), nan=-np.inf
-            )
+            return slots, np.nan_to_num(self.similarities(np.full(len(slots), slot), slots, metric), nan=-np.inf)
 
         return search
 
@@ -181,14 +172,10 @@ class CdtSpace(WordSpace):
         """The heaviest entries, then each mode's partial trace. The operator has no entropy: it is not positive."""
         associations = next(self._associations(np.array([self.require(word)])))
         if (operator := self._operator(associations)) is None:
-            raise InputError(
-                f"{word!r} has no operator: none of its neighbours is among the space's context words."
-            )
+            raise InputError(f"{word!r} has no operator: none of its neighbours is among the space's context words.")
         entries = operator.matrix.tocoo()
         rows = []
-        for number, place in enumerate(
-            np.lexsort((entries.col, entries.row, entries.data.round(12)))[::-1][:n], 1
-        ):
+        for number, place in enumerate(np.lexsort((entries.col, entries.row, entries.data.round(12)))[::-1][:n], 1):
             pair = [self._spelt(operator.elements[side[place]]) for side in (entries.row, entries.col)]
             rows.append(Component(number, None, pair, None, weight=float(entries.data[place])))
         for mode, (name, shares) in enumerate(

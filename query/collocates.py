@@ -30,7 +30,5 @@ def collocates(
             formula = association.pmi if measure == "pmi" else association.log_likelihood
             scores = formula(together, pairs, span * totals[contexts], span * totals.sum())
         best = metrics.best(scores, n)
-        rows = map(
-            Collocate, counts.spell(session, contexts[best]), together[best].tolist(), scores[best].tolist()
-        )
+        rows = map(Collocate, counts.spell(session, contexts[best]), together[best].tolist(), scores[best].tolist())
     return sorted(rows, key=lambda row: (-row.score, row.word))[:n]

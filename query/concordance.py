@@ -12,6 +12,7 @@ from lexspace.query import occurrences
 from lexspace.query.occurrences import Occurrences
 from lexspace.query.options import Scope
 from lexspace.query.results import Citation
+from lexspace.query.sense_model import REACH
 from lexspace.query.view import View
 from lexspace.query.words import split_sense
 from lexspace.store import files, passages
@@ -45,19 +46,13 @@ def concordance(
         from lexspace.query import senses
 
         model = senses.model_of(view, word, scope, {})
-        wanted, reach = model.require(sense), senses.REACH
-        tests.append(
-            lambda windows: (
-                model.label(windows[:, reach - senses.REACH : reach + senses.REACH + 1])[0] == wanted
-            )
-        )
+        wanted, reach = model.require(sense), REACH
+        tests.append(lambda windows: model.label(windows[:, reach - REACH : reach + REACH + 1])[0] == wanted)
     if near is not None:
         other, window = view.word_id(near, scope.corpus), view.settings.window
         reach = max(reach, window)
         tests.append(
-            lambda windows: (
-                (windows[:, reach - window : reach + window + 1] == other).sum(axis=1) > (other == target)
-            )
+            lambda windows: (windows[:, reach - window : reach + window + 1] == other).sum(axis=1) > (other == target)
         )
 
     with view.database.read() as session:
@@ -69,16 +64,13 @@ def concordance(
         order = {record.id: place for place, record in enumerate(records)}
         cited: list[Citation] = []
         for group in _growing_groups(records):
-            parts = []
+            parts: list[Occurrences] = []
             for tokens in passages.read_tokens(lambda: nullcontext(session), passages.spans_of(group)):
                 positions = np.flatnonzero(tokens.ids == target)
                 owners = tokens.file[np.searchsorted(tokens.offsets, positions, "right") - 1]
                 positions = positions[np.argsort([order[file] for file in owners.tolist()], kind="stable")]
                 parts += _first_passing(
-                    (
-                        occurrences.at(tokens, positions[part], reach)
-                        for part in blocks(len(positions), _TESTED)
-                    ),
+                    (occurrences.at(tokens, positions[part], reach) for part in blocks(len(positions), _TESTED)),
                     tests,
                     n,
                 )

@@ -20,7 +20,8 @@ def compare(view: View, word: str, corpora: Sequence[str], n: int, name: str | N
     corpora = corpora or list(view.corpora)
     target = view.word_id(word)
     counts = [int(view.lexicon(corpus).counts[target]) for corpus in corpora]
-    rows, places = [], []
+    rows = []
+    places: list[Array | None] = []
     for corpus, count in zip(corpora, counts, strict=True):
         space = view.space(name, corpus) if count >= whole.space.min_count else None
         slot = int(space.slots_of(np.array(target))) if space else -1
@@ -28,9 +29,10 @@ def compare(view: View, word: str, corpora: Sequence[str], n: int, name: str | N
             places.append(None)
             rows.append(Comparison(corpus, count, None, []))
             continue
-        places.append(space.project(SparseRows(np.array([0, 1]), np.array([slot]), np.ones(1)))[0])
-        near = words.listed(space, space.around(slot, None), n, [word]) if places[-1].any() else []
-        likeness = None if places[0] is None else float(metrics.cosine(places[0], places[-1]))
+        place = space.project(SparseRows(np.array([0, 1]), np.array([slot]), np.ones(1)))[0]
+        places.append(place)
+        near = words.listed(space, space.around(slot, None), n, [word]) if place.any() else []
+        likeness = None if places[0] is None else float(metrics.cosine(places[0], place))
         rows.append(Comparison(corpus, count, likeness, [row.word for row in near]))
     return rows
 

@@ -11,8 +11,6 @@ from lexspace.query.projection import probabilities, smooth_inverse_frequency
 from lexspace.query.results import Component, Neighbour
 from lexspace.query.spaces import WordSpace
 
-KINDS = ("density", "cdt")
-
 _SHOWN_WORDS = 8
 _NAMING_WORDS = 30_000
 _PEERS = 200
@@ -69,20 +67,15 @@ def _words_along(space: OperatorSpace, axes: Array, inputs: list[str]) -> list[l
     arrays = space.held.arrays
     slots = space.slots_of(arrays["contexts"][:_NAMING_WORDS])
     states = Codes(arrays["codes"], arrays["scales"]).take(slice(len(slots)))[:, : axes.shape[1]]
-    named = []
-    for cosines in axes.astype(np.float32) @ states.T:
-        ends = [
-            space.top(
-                lambda _, scores=sign * cosines[slots >= 0]: (slots[slots >= 0], scores), _SHOWN_WORDS, inputs
-            )
-            for sign in (1, -1)
-        ]  # type: ignore[misc]
-        named.append([word for _, word, _ in max(ends, key=lambda end: sum(score for _, _, score in end))])
-    return named
+
+    def end(cosines: Array) -> list[tuple[int, str, float]]:
+        return space.top(lambda _: (slots[slots >= 0], cosines[slots >= 0]), _SHOWN_WORDS, inputs)
+
+    ends = ((end(cosines), end(-cosines)) for cosines in axes.astype(np.float32) @ states.T)
+    return [[word for _, word, _ in max(pair, key=lambda found: sum(item[2] for item in found))] for pair in ends]
 
 
 def describe(space: WordSpace, word: str, n: int, context: str | None) -> list[Component]:
-    """In a context, a last row named `neighbours` lists those of the measured state."""
     if space.space.kind == "cdt" and context is None:
         from lexspace.query.cdt import CdtSpace
 

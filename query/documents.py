@@ -61,9 +61,7 @@ def _rough_index(
             return lengths(algebra.product(rows, sketches) - rows.row_sums(rows.values)[:, None] * mean)
 
         with Workers() as workers:
-            found = np.concatenate(
-                list(workers.map(sizes, split_by_weight(np.diff(counts.offsets) + 50, 500_000)))
-            )
+            found = np.concatenate(list(workers.map(sizes, split_by_weight(np.diff(counts.offsets) + 50, 500_000))))
         return {"weights": divide(weighted.values, np.repeat(found, np.diff(counts.offsets))), "mean": mean}
 
     key = ("documents", *projector.key, view.corpus_id(corpus))
@@ -106,13 +104,9 @@ def search(
         records = {record.id: record for record in files.load_files(session)}
         texts = passages.read_texts(session, stored.file[rows], stored.passage[rows])
     matches = []
-    for file, document, passage, score in zip(
-        *(part[rows].tolist() for part in stored[:3]), scores, strict=True
-    ):
+    for file, document, passage, score in zip(*(part[rows].tolist() for part in stored[:3]), scores, strict=True):
         # An update in progress may have taken the document away.
         if texts.get((file, passage), (0,))[0] == document:
             preview = " ".join(texts[file, passage][1].split())[:_PREVIEW_CHARACTERS]
-            matches.append(
-                DocumentMatch(records[file].options.corpus, records[file].path, document, score, preview)
-            )
+            matches.append(DocumentMatch(records[file].options.corpus, records[file].path, document, score, preview))
     return sorted(matches, key=lambda match: (-match.score, match.path, match.document))[:n]

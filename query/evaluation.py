@@ -12,9 +12,7 @@ from lexspace.query.results import AnalogyScore, SimilarityScore
 from lexspace.query.spaces import VectorSpace, WordSpace
 
 
-def score_pairs(
-    space: WordSpace, pairs: list[tuple[str, str, float]], metric: Metric | None
-) -> SimilarityScore:
+def score_pairs(space: WordSpace, pairs: list[tuple[str, str, float]], metric: Metric | None) -> SimilarityScore:
     require_choice("--metric", metric or "cosine", Metric)
     space.require_words()
     slots = space.find_all([word for pair in pairs for word in pair[:2]], any_case=True).reshape(-1, 2)
@@ -22,15 +20,11 @@ def score_pairs(
     predicted = space.similarities(slots[known, 0], slots[known, 1], metric)
     covered = ~np.isnan(predicted)
     human = np.array([pair[2] for pair in pairs])[known][covered]
-    return SimilarityScore(
-        metrics.correlation(metrics.spearman, predicted[covered], human), len(human), len(pairs)
-    )
+    return SimilarityScore(metrics.correlation(metrics.spearman, predicted[covered], human), len(human), len(pairs))
 
 
 def _score(section: str, correct: int, covered: int, total: int) -> AnalogyScore:
-    return AnalogyScore(
-        section, correct, covered, total, correct / covered if covered else None, correct / total
-    )
+    return AnalogyScore(section, correct, covered, total, correct / covered if covered else None, correct / total)
 
 
 def score_questions(
@@ -47,9 +41,7 @@ def score_questions(
     """
     questions = [question for section in sections.values() for question in section]
     numbers: dict[str, int] = {}
-    places = np.array(
-        [[numbers.setdefault(word, len(numbers)) for word in question] for question in questions]
-    )
+    places = np.array([[numbers.setdefault(word, len(numbers)) for word in question] for question in questions])
     candidates = space.ranked(top)
     slots = space.find_all(list(numbers), any_case=True)
     slots = np.where(np.isin(slots, candidates), slots, -1)[places]
@@ -60,9 +52,7 @@ def score_questions(
     if len(asked):
         found = analogy.solve(space, slots[asked, :3], candidates, rule)
         asked, found = asked[found >= 0], found[found >= 0]
-        for place, word, wanted in zip(
-            asked.tolist(), space.words(found), space.words(slots[asked, 3]), strict=True
-        ):
+        for place, word, wanted in zip(asked.tolist(), space.words(found), space.words(slots[asked, 3]), strict=True):
             answers[place], correct[place] = word, word.casefold() == wanted.casefold()
     correct &= covered
     scores, start = [], 0

@@ -60,9 +60,7 @@ def write_vectors(
         parts = split_by_weight(sizes[places] + 10, _BLOCK_NUMBERS)
 
     def encoded(part: slice) -> bytes:
-        return vector_writers.encode(
-            name, [words[place] for place in places[part]], fetch(places[part]), dimensions
-        )
+        return vector_writers.encode(name, [words[place] for place in places[part]], fetch(places[part]), dimensions)
 
     file.write(vector_writers.header(name, len(places), dimensions))
     for data in workers.counted("Writing", workers.map(encoded, parts), parts):
@@ -70,13 +68,9 @@ def write_vectors(
     return len(places)
 
 
-def _write_space(
-    file: BinaryIO, name: VectorFormat, space: VectorSpace, slots: Array, workers: Workers
-) -> int:
+def _write_space(file: BinaryIO, name: VectorFormat, space: VectorSpace, slots: Array, workers: Workers) -> int:
     def fetch(places: Array) -> Array | SparseRows:
-        found = (
-            space.sparse(slots[places]) if isinstance(space, SparseSpace) else space.vectors(slots[places])
-        )
+        found = space.sparse(slots[places]) if isinstance(space, SparseSpace) else space.vectors(slots[places])
         if space.held.rows.nbytes > workers.memory // 4:
             space.held.rows.release()
         return found
@@ -114,9 +108,7 @@ def write_snapshot(database: Database, path: FilePath, *, overwrite: bool) -> Wr
 
 def _chosen(space: VectorSpace, options: Mapping[str, Any]) -> Array:
     for name in ("top", "min_count"):
-        require_range(
-            f"--{name.replace('_', '-')}", 1 if options.get(name) is None else options[name], 1, 2**62
-        )
+        require_range(f"--{name.replace('_', '-')}", 1 if options.get(name) is None else options[name], 1, 2**62)
     slots = space.ranked(options.get("top"))
     if options.get("min_count"):
         if not space.counted:
@@ -126,9 +118,7 @@ def _chosen(space: VectorSpace, options: Mapping[str, Any]) -> Array:
         listed = [word for line in source.read_lines(options["words"]) if (word := line.strip(" \t"))]
         found = space.find_all(listed)
         if (found < 0).any():
-            log.warning(
-                "%s listed words have no vector, such as %r.", (found < 0).sum(), listed[int(found.argmin())]
-            )
+            log.warning("%s listed words have no vector, such as %r.", (found < 0).sum(), listed[int(found.argmin())])
         slots = slots[np.isin(slots, found)]
     if not len(slots):
         raise InputError("No word of the space meets these conditions, so nothing was written.")
@@ -166,9 +156,7 @@ def write_computed(file: BinaryIO, name: VectorFormat, job: Job) -> None:
     for rows in kind_named("random").rows(job, ids):
         for part in blocks(len(rows), len(rows) if "sparse" in name else _BLOCK_NUMBERS // dimensions + 1):
             file.write(
-                vector_writers.encode(
-                    name, job.lexicon.words(rows.ids[part]), rows.matrix.part(part), dimensions
-                )
+                vector_writers.encode(name, job.lexicon.words(rows.ids[part]), rows.matrix.part(part), dimensions)
             )
 
 

@@ -48,9 +48,7 @@ class Guard:
         host = headers.get("host", "")
         name, colon, port = host.rpartition(":")
         if self._expected is None and not is_loopback(name if colon and port.isdigit() else host):
-            return refusal(
-                400, "This server answers to localhost only. Start it with a token to use another name."
-            )
+            return refusal(400, "This server answers to localhost only. Start it with a token to use another name.")
         if scope["path"] in self._public:
             return None
         foreign = headers.get("origin", f"//{host}").partition("//")[2] != host
@@ -82,9 +80,7 @@ class Guard:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > limits.HTTP_BODY_BYTES:
-                objection = refusal(
-                    413, f"The body is larger than the limit of {limits.HTTP_BODY_BYTES:,} bytes."
-                )
+                objection = refusal(413, f"The body is larger than the limit of {limits.HTTP_BODY_BYTES:,} bytes.")
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:

@@ -18,9 +18,7 @@ def ranks(values: Array) -> Array:
     opens = np.ones(values.shape, bool)
     opens[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     firsts = np.maximum.accumulate(np.where(opens, places, 0), axis=-1)
-    lasts = np.minimum.accumulate(np.where(np.roll(opens, -1, -1), places, len(places))[..., ::-1], axis=-1)[
-        ..., ::-1
-    ]
+    lasts = np.minimum.accumulate(np.where(np.roll(opens, -1, -1), places, len(places))[..., ::-1], axis=-1)[..., ::-1]
     result = np.empty(values.shape)
     np.put_along_axis(result, order, (firsts + lasts) / 2, -1)
     return result
@@ -69,9 +67,7 @@ MEASURES: dict[Metric, Callable[[Array, Array], Array]] = {
 
 def correlation(measure: Callable[[Array, Array], Array], a: Array, b: Array) -> float | None:
     """None where it is undefined: fewer than two items, or no variation."""
-    return (
-        float(measure(a.astype(float), b.astype(float))) if len(a) > 1 and np.ptp(a) and np.ptp(b) else None
-    )
+    return float(measure(a.astype(float), b.astype(float))) if len(a) > 1 and np.ptp(a) and np.ptp(b) else None
 
 
 def best(scores: Array, n: int) -> Array:

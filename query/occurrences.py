@@ -56,13 +56,9 @@ def cite(
     session: Session, found: Occurrences, paths: dict[int, str], rule: TokenRule, width: int
 ) -> Iterator[Citation]:
     """The text as the file had it, with `width` characters on each side and line ends as spaces."""
-    texts = passages.read_texts(
-        session, np.repeat(found.file, 3), (found.number[:, None] + [-1, 0, 1]).ravel()
-    )
+    texts = passages.read_texts(session, np.repeat(found.file, 3), (found.number[:, None] + [-1, 0, 1]).ravel())
     located: tuple[tuple[int, int], list[tuple[int, int]]] = ((0, 0), [])
-    for file, number, place in zip(
-        found.file.tolist(), found.number.tolist(), found.place.tolist(), strict=True
-    ):
+    for file, number, place in zip(found.file.tolist(), found.number.tolist(), found.place.tolist(), strict=True):
         document, text = texts.get((file, number), (0, ""))
         if located[0] != (file, number):
             located = (file, number), list(tokeniser.locate(text, rule))
@@ -71,8 +67,7 @@ def cite(
             continue
         start, stop = located[1][place]
         before, after = (
-            other[1] if (other := texts.get((file, number + step))) and other[0] == document else ""
-            for step in (-1, 1)
+            other[1] if (other := texts.get((file, number + step))) and other[0] == document else "" for step in (-1, 1)
         )
         left, right = before + text[:start], text[stop:] + after
         yield Citation(

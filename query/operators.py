@@ -24,9 +24,7 @@ class OperatorSpace(Projecting):
         if metric == "inner":
             return products
         mixed = 1 / self.space.dimensions
-        return divide(products - mixed, np.sqrt(((purity_a - mixed) * (purity_b - mixed)).clip(min=0))).clip(
-            -1, 1
-        )
+        return divide(products - mixed, np.sqrt(((purity_a - mixed) * (purity_b - mixed)).clip(min=0))).clip(-1, 1)
 
     def _in_blocks(self, size: int) -> list[slice]:
         return blocks(size, _BLOCK_NUMBERS // self.held.rows.fields["codes"][0].size + 1)
@@ -34,12 +32,9 @@ class OperatorSpace(Projecting):
     def similarities(self, first: Array, second: Array, metric: Metric | None) -> Array:
         purities = self.held.rows.fields["measures"][:, 1]
         products = [
-            trace_product(self.factors(first[part]), self.factors(second[part]))
-            for part in self._in_blocks(len(first))
+            trace_product(self.factors(first[part]), self.factors(second[part])) for part in self._in_blocks(len(first))
         ]
-        return self._scores(
-            np.concatenate([np.zeros(0), *products]), purities[first], purities[second], metric
-        )
+        return self._scores(np.concatenate([np.zeros(0), *products]), purities[first], purities[second], metric)
 
     def around(self, slot: int, metric: Metric | None) -> Search:
         return self.near(self.factors(np.array(slot)), metric)
@@ -55,18 +50,16 @@ class OperatorSpace(Projecting):
                 np.square(overlaps).sum(axis=1).reshape(-1, scales.shape[1]) * np.square(scales[part])
             ).sum(axis=1)
         return self.among_live(
-            self._scores(
-                products, self.held.rows.fields["measures"][:, 1], trace_product(factor, factor), metric
-            )
+            self._scores(products, self.held.rows.fields["measures"][:, 1], trace_product(factor, factor), metric)
         )
 
     def mixture(self, slots: Array, weights: Array) -> Array:
         """The weighted mean of some words' operators, as a full matrix."""
         total = np.zeros((self.space.dimensions,) * 2)
         for part in self._in_blocks(len(slots)):
-            stacked = (
-                self.factors(slots[part]) * np.sqrt(weights[part], dtype=np.float32)[:, None, None]
-            ).reshape(-1, len(total))
+            stacked = (self.factors(slots[part]) * np.sqrt(weights[part], dtype=np.float32)[:, None, None]).reshape(
+                -1, len(total)
+            )
             total += stacked.T @ stacked
         return divide(total, np.trace(total))
 

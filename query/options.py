@@ -11,6 +11,8 @@ FilePath = str | os.PathLike[str]
 Weighting = Literal["tf", "binary", "tfidf", "sif"]
 Association = Literal["logdice", "pmi", "log-likelihood"]
 SenseMethod = Literal["vectors", "pb1", "pb2", "pb3", "sc1", "sc2", "sc3"]
+# The kinds that answer `query density`, in the order in which one is chosen.
+OPERATOR_KINDS = ("density", "cdt")
 
 
 class Scope(NamedTuple):

@@ -77,47 +77,33 @@ class Projector:
             return None
         slots = np.flatnonzero(self.space.live)
         weights = (self._word_weights * probabilities(self.space))[slots]
-        return (
-            SparseRows(np.array([0, len(slots)]), slots, weights / weights.sum()) if len(slots) > 1 else None
-        )
+        return SparseRows(np.array([0, len(slots)]), slots, weights / weights.sum()) if len(slots) > 1 else None
 
     @cached_property
     def _mean(self) -> Array:
         def compute() -> dict[str, Array]:
-            return {
-                "mean": np.zeros(1) if self.background is None else self.space.project(self.background)[0]
-            }
+            return {"mean": np.zeros(1) if self.background is None else self.space.project(self.background)[0]}
 
         return self._view.published.derived(("mean", *self.key), compute)["mean"]
 
     def project(self, weighted: SparseRows) -> Array:
-        return np.asarray(
-            self.space.project(weighted) - weighted.row_sums(weighted.values)[:, None] * self._mean
-        )
+        return np.asarray(self.space.project(weighted) - weighted.row_sums(weighted.values)[:, None] * self._mean)
 
     def weighted(self, counts: SparseRows) -> SparseRows:
-        frequencies = (
-            np.ones(1, np.float32) if self.weighting == "binary" else counts.values.astype(np.float32)
-        )
-        return counts._replace(
-            values=self._word_weights.astype(np.float32).take(counts.columns) * frequencies
-        )
+        frequencies = np.ones(1, np.float32) if self.weighting == "binary" else counts.values.astype(np.float32)
+        return counts._replace(values=self._word_weights.astype(np.float32).take(counts.columns) * frequencies)
 
     def bags(self, texts: Sequence[str]) -> tuple[SparseRows, Array]:
         """Weighted bags, and the share of each text's tokens that they hold."""
         # Imported vectors bring no rule for finding words; with cased ones, the exact spelling goes first.
         cased = not self.space.counted and self._view.settings.tokens == "words"
         rule = self._view.settings.tokens
-        split = [
-            tokeniser.pattern(rule).findall(text) if cased else tokeniser.split(text, rule) for text in texts
-        ]
+        split = [tokeniser.pattern(rule).findall(text) if cased else tokeniser.split(text, rule) for text in texts]
         numbers: dict[str, int] = {}
         codes = np.array([numbers.setdefault(word, len(numbers)) for words in split for word in words], int)
         few = len(numbers) <= _FEW_WORDS
         slots = (
-            np.array([self.space.find(word) for word in numbers], int)
-            if few
-            else self.space.find_all(list(numbers))
+            np.array([self.space.find(word) for word in numbers], int) if few else self.space.find_all(list(numbers))
         )
         sizes = np.array(list(map(len, split)), int)
         counts = bags.bags_of(sizes, slots[codes])
@@ -129,9 +115,7 @@ class Projector:
     def _projections(self, sources: list[tuple[str | None, int]], texts: Sequence[str]) -> list[Projection]:
         weighted, coverage = self.bags(texts)
         if not coverage.any():
-            raise self.no_known_word(
-                ", ".join(dict.fromkeys(path or "the text" for path, _ in sources)) or "the text"
-            )
+            raise self.no_known_word(", ".join(dict.fromkeys(path or "the text" for path, _ in sources)) or "the text")
         if not coverage.all():
             log.warning(
                 "%s of %s documents have no known word, and so no vector.",
@@ -139,9 +123,7 @@ class Projector:
                 len(coverage),
             )
         found = zip(sources, coverage.tolist(), self.project(weighted), strict=True)
-        return [
-            Projection(*source, share, vector.tolist() if share else None) for source, share, vector in found
-        ]
+        return [Projection(*source, share, vector.tolist() if share else None) for source, share, vector in found]
 
     def texts(self, texts: Sequence[str]) -> list[Projection]:
         return self._projections([(None, number) for number in range(1, len(texts) + 1)], texts)
@@ -177,9 +159,7 @@ class Projector:
     def evaluate(self, texts: FilePath, scores: FilePath, encoding: str) -> DocumentScore:
         from lexspace.ingest.readers import testsets
 
-        weighted, coverage = self.bags(
-            self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"})
-        )
+        weighted, coverage = self.bags(self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"}))
         human = testsets.read_score_matrix(scores, weighted.height, encoding)
         directions = unit(self.project(weighted))
         first, second = np.triu_indices(len(directions), 1)

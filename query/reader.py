@@ -14,7 +14,7 @@ from lexspace.errors import require_range
 from lexspace.query import analogy, results, words
 from lexspace.query.analogy import Distance, Method
 from lexspace.query.metrics import Metric
-from lexspace.query.options import Association, FileOptions, FilePath, Scope, SenseOptions, Weighting
+from lexspace.query.options import OPERATOR_KINDS, Association, FileOptions, FilePath, Scope, SenseOptions, Weighting
 from lexspace.query.view import View
 from lexspace.store.database import Database
 from lexspace.store.publishing import Follower
@@ -100,9 +100,7 @@ class Reader:
         if context is not None:
             from lexspace.query import density
 
-            return density.neighbours_in_context(
-                view.space(space, corpus, density.KINDS), word, context, _rows(n)
-            )
+            return density.neighbours_in_context(view.space(space, corpus, OPERATOR_KINDS), word, context, _rows(n))
         return words.neighbours(view, view.space(space, corpus), word, _rows(n), metric, guess)
 
     def map(
@@ -320,7 +318,7 @@ class Reader:
         """Show a word's density operator: its spectrum, or in a cdt space its heaviest entries."""
         from lexspace.query import density
 
-        return density.describe(self._view().space(space, corpus, density.KINDS), word, _rows(n), context)
+        return density.describe(self._view().space(space, corpus, OPERATOR_KINDS), word, _rows(n), context)
 
     def evaluate_similarity(
         self,
@@ -335,11 +333,7 @@ class Reader:
         from lexspace.ingest.readers import testsets
         from lexspace.query import evaluation
 
-        return [
-            evaluation.score_pairs(
-                self._view().space(space, corpus), testsets.read_pairs(file, encoding), metric
-            )
-        ]
+        return [evaluation.score_pairs(self._view().space(space, corpus), testsets.read_pairs(file, encoding), metric)]
 
     def evaluate_analogy(
         self,
@@ -365,9 +359,7 @@ class Reader:
             testsets.read_questions(questions, encoding),
         )
         vectors = self._view().vector_space(space, corpus, "analogies")
-        scores, found = evaluation.score_questions(
-            vectors, sections, top, rule, answer_all=answers is not None
-        )
+        scores, found = evaluation.score_questions(vectors, sections, top, rule, answer_all=answers is not None)
         if answers is not None:
             evaluation.write_answers(answers, sections, found, overwrite=overwrite, index=self.path)
         return scores
@@ -386,9 +378,7 @@ class Reader:
         from lexspace.query import sense_scores
 
         return [
-            sense_scores.evaluate(
-                self._view(), testsets.read_sense_instances(file, encoding), space, corpus, options
-            )
+            sense_scores.evaluate(self._view(), testsets.read_sense_instances(file, encoding), space, corpus, options)
         ]
 
     def evaluate_documents(
@@ -404,6 +394,4 @@ class Reader:
         """Correlate the similarities of texts, one a line, with a matrix of scores."""
         from lexspace.query import projection
 
-        return [
-            projection.Projector(self._view(), space, corpus, weighting).evaluate(texts, scores, encoding)
-        ]
+        return [projection.Projector(self._view(), space, corpus, weighting).evaluate(texts, scores, encoding)]

@@ -68,9 +68,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         if len(value) > _SHOWN_NUMBERS and isinstance(value[0], float):
             return f"{_cell(value[:_SHOWN_NUMBERS])}, ... ({len(value)} numbers)"
-        sentences = any(
-            isinstance(item, Mapping) or (isinstance(item, str) and len(item) > 40) for item in value
-        )
+        sentences = any(isinstance(item, Mapping) or (isinstance(item, str) and len(item) > 40) for item in value)
         return ("\n" if sentences else ", ").join(map(_cell, value))
     return "" if value is None else printable(str(value).replace("\n", " "))
 
@@ -78,10 +76,7 @@ def _cell(value: Any) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
+    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def _write_aligned(lines: list[list[str]], right: list[bool], out: TextIO) -> None:
@@ -92,8 +87,7 @@ def _write_aligned(lines: list[list[str]], right: list[bool], out: TextIO) -> No
             parts = [cell[depth] if depth < len(cell) else "" for cell in line]
             gaps = [" " * (width - _width(part)) for part, width in zip(parts, widths, strict=True)]
             out.write(
-                "  ".join(g + p if r else p + g for p, g, r in zip(parts, gaps, right, strict=True)).rstrip()
-                + "\n"
+                "  ".join(g + p if r else p + g for p, g, r in zip(parts, gaps, right, strict=True)).rstrip() + "\n"
             )
 
 
@@ -124,9 +118,7 @@ def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
     else:
         names = [name for name in names if any(row[name] is not None for row in rows)] or names
         lines = [list(map(_cell, names)), *([_cell(row[name]) for name in names] for row in rows)]
-        right = [
-            name == "left" or any(type(row[name]) in (int, float) for row in rows[:100]) for name in names
-        ]
+        right = [name == "left" or any(type(row[name]) in (int, float) for row in rows[:100]) for name in names]
     (_write_wrapped if out.isatty() and len(rows) <= _RICH_ROWS else _write_aligned)(lines, right, out)
 
 

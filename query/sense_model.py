@@ -56,15 +56,11 @@ def without_small(labels: Array) -> Array:
     """Clusters numbered from 0, largest first; -1 for members of those under 2%."""
     sizes = np.bincount(labels)
     order = np.argsort(-sizes, kind="stable")
-    return np.where(
-        sizes[labels] >= min(LEAST_SHARE * len(labels), sizes.max()), np.argsort(order)[labels], -1
-    )
+    return np.where(sizes[labels] >= min(LEAST_SHARE * len(labels), sizes.max()), np.argsort(order)[labels], -1)
 
 
 def _principal_axes(centred: Array) -> Array:
-    axes = np.random.default_rng(0).standard_normal(
-        (centred.shape[1], min(_AXES, *centred.shape)), np.float32
-    )
+    axes = np.random.default_rng(0).standard_normal((centred.shape[1], min(_AXES, *centred.shape)), np.float32)
     for _ in range(3):
         axes = centred.T @ np.linalg.qr(centred @ axes)[0]
     return np.asarray(np.linalg.qr(axes)[0])
@@ -117,9 +113,7 @@ def _chosen(stages: list[tuple[float, Array]], k: int | None) -> Array:
 class VectorClustering:
     """A context is the weighted mean of its words' vectors, followed by the vectors of the four nearest."""
 
-    def __init__(
-        self, windows: Array, vectors: Callable[[Array], Array], counts: Array, k: int | None
-    ) -> None:
+    def __init__(self, windows: Array, vectors: Callable[[Array], Array], counts: Array, k: int | None) -> None:
         """`vectors` gives unit vectors by word id, and zeros for a word that has none."""
         self._vectors, self._counts, self._total = vectors, counts, max(1, counts.sum())
         self._seen, uses = np.unique(windows, return_counts=True)
@@ -148,9 +142,9 @@ class VectorClustering:
         places, vectors, shares = places.reshape(windows.shape), self._vectors(ids), self._shares(ids)
         known = np.searchsorted(self._seen, ids).clip(max=len(self._seen) - 1)
         attraction = np.where(self._seen[known] == ids, self._attraction[known], 0)
-        weights = (_SMOOTHING / (_SMOOTHING + shares) * (attraction + _BASE_WEIGHT))[places] * np.abs(
-            OFFSETS
-        ).clip(min=1) ** -_DECAY
+        weights = (_SMOOTHING / (_SMOOTHING + shares) * (attraction + _BASE_WEIGHT))[places] * np.abs(OFFSETS).clip(
+            min=1
+        ) ** -_DECAY
         weights = (weights * (windows != windows[:, [REACH]])).astype(np.float32)
         halves = np.zeros((2, len(windows), vectors.shape[1]), np.float32)
         for column in range(len(OFFSETS)):

@@ -53,16 +53,12 @@ def _counted(items: Array, features: Array) -> Any:
     """How often each row of `items` holds each of the sorted features."""
     rows, columns = np.nonzero(np.isin(items, features))
     shape = (len(items), len(features) + 1)
-    return csr_array(
-        (np.ones(len(rows), np.float32), (rows, np.searchsorted(features, items[rows, columns]))), shape
-    )
+    return csr_array((np.ones(len(rows), np.float32), (rows, np.searchsorted(features, items[rows, columns]))), shape)
 
 
 def _average_link(points: Any, k: int) -> Array:
     cosines = points @ points.T
-    distances = squareform(
-        1 - (cosines if isinstance(cosines, np.ndarray) else cosines.toarray()), checks=False
-    )
+    distances = squareform(1 - (cosines if isinstance(cosines, np.ndarray) else cosines.toarray()), checks=False)
     return np.asarray(fcluster(linkage(distances.clip(min=0), "average"), k, "maxclust") - 1)
 
 
@@ -105,9 +101,7 @@ class PaperClustering:
             cluster = _repeated_bisection if bisects else _average_link
             # As in S-Space, a word with fewer contexts than clusters is not divided.
             self.labels[filled] = (
-                without_small(cluster(points[filled], k or _CLUSTERS))
-                if len(filled) >= (k or _CLUSTERS)
-                else 0
+                without_small(cluster(points[filled], k or _CLUSTERS)) if len(filled) >= (k or _CLUSTERS) else 0
             )
         self._centres = unit(indicator(self.labels, self.labels.max() + 1) @ points)
 

@@ -31,9 +31,7 @@ def _vectors(view: View, space: VectorSpace, groups: list[Array]) -> Array:
     windows[:, 1 + REACH] = np.repeat(ids, sizes)
     lexicon = whole.extended(np.concatenate([[0], sizes]))
     with view.job(view.held(space.space.name), space.corpus) as job:
-        job = replace(
-            job, lexicon=lexicon, text=lambda: iter([Segment(np.pad(windows.ravel(), MARGIN), True)])
-        )
+        job = replace(job, lexicon=lexicon, text=lambda: iter([Segment(np.pad(windows.ravel(), MARGIN), True)]))
         rows = Rows.join(list(kind_named(space.space.kind).rows(job, ids)))
     return np.asarray(
         rows.fields["vectors"] if "vectors" in rows.fields else rows.matrix.dense(space.space.dimensions),
@@ -44,10 +42,11 @@ def _vectors(view: View, space: VectorSpace, groups: list[Array]) -> Array:
 def sense_vector(view: View, space: VectorSpace, word: str, sense: int) -> Array:
     model = senses.model_of(view, word, Scope(space.space.name, space.corpus), {})
     contexts = model.found.windows[model.labels == model.require(sense)]
-    return view.remembered(
+    vector: Array = view.remembered(
         ("sense", space.space.id, space.corpus, model.word, sense),
         lambda: _vectors(view, space, [contexts])[0],
     )
+    return vector
 
 
 def sense_space(

@@ -37,17 +37,13 @@ def _lowest(words: Array, keys: Array, most: int) -> Array:
 def sample(view: View, ids: Array, corpus: str | None, most: int) -> Iterator[Occurrences]:
     """Up to `most` occurrences of each word, by rising id. The choice follows the text, not the order of files."""
     lexicon = view.published.lexicon
-    hashes = view.remembered(
-        "hashes", lambda: np.append(lexicon.hashes(np.arange(len(lexicon))), np.uint64(0))
-    )
+    hashes = view.remembered("hashes", lambda: np.append(lexicon.hashes(np.arange(len(lexicon))), np.uint64(0)))
     wanted = np.zeros(len(hashes), bool)
     wanted[ids] = True
     parts, keys = [], []
     for tokens in view.tokens(view.files(corpus)):
         positions = np.flatnonzero(wanted.take(tokens.ids))
-        around = occurrences.windows_at(
-            tokens.ids, occurrences.document_offsets(tokens), positions, _SAMPLING_OFFSETS
-        )
+        around = occurrences.windows_at(tokens.ids, occurrences.document_offsets(tokens), positions, _SAMPLING_OFFSETS)
         hashed = mix(hashes.take(around) @ (2 * np.arange(len(_SAMPLING_OFFSETS), dtype=np.uint64) + 1))
         chosen = _lowest(tokens.ids[positions], hashed, most)
         parts.append(occurrences.at(tokens, positions[chosen], REACH))
@@ -72,8 +68,7 @@ def _word_vectors(view: View, name: str | None) -> Callable[[Array], Array]:
     def vectors(ids: Array) -> Array:
         slots = slots_by_id.take(ids, mode="clip")
         found = [
-            unit(unit(shortened(space.vectors(slots[part].clip(min=0)))) - centre)
-            for part in space.in_blocks(slots)
+            unit(unit(shortened(space.vectors(slots[part].clip(min=0)))) - centre) for part in space.in_blocks(slots)
         ]
         return np.asarray(np.concatenate(found) * (slots >= 0)[:, None], np.float32)
 
@@ -126,10 +121,7 @@ class Model:
     def label(self, windows: Array) -> tuple[Array, Array]:
         """Each context's sense, and its score."""
         scores = np.concatenate(
-            [
-                self.clustering.scores(windows[part])[:, self._clusters]
-                for part in blocks(len(windows), _LABELLED)
-            ]
+            [self.clustering.scores(windows[part])[:, self._clusters] for part in blocks(len(windows), _LABELLED)]
         )
         return np.where(scores.any(axis=1), scores.argmax(axis=1) + 1, 0), scores.max(axis=1)
 
@@ -160,9 +152,7 @@ def _telling_words(view: View, model: Model, sense: int, corpus: str | None) -> 
     ids, uses = ids[kept], uses[kept]
     everywhere = np.bincount(windows.ravel())[ids]
     scores = (
-        log_likelihood(
-            uses, uses.sum(), lexicon.counts[ids].clip(min=uses), lexicon.counts.sum() + uses.sum()
-        )
+        log_likelihood(uses, uses.sum(), lexicon.counts[ids].clip(min=uses), lexicon.counts.sum() + uses.sum())
         * (uses / everywhere) ** 2
     )
     scores[uses / everywhere < inside.mean()] = -np.inf
@@ -170,9 +160,7 @@ def _telling_words(view: View, model: Model, sense: int, corpus: str | None) -> 
     return [word for score, word in best if score < np.inf]
 
 
-def describe(
-    view: View, word: str, name: str | None, corpus: str | None, options: Mapping[str, Any]
-) -> list[Sense]:
+def describe(view: View, word: str, name: str | None, corpus: str | None, options: Mapping[str, Any]) -> list[Sense]:
     model = model_of(view, word, Scope(name, corpus), options)
     total = view.lexicon(corpus).counts[view.word_id(word, corpus)]
     certainty = model.label(model.found.windows)[1].round(2)
@@ -219,7 +207,5 @@ def tag(
     if not len(positions):
         return []
     senses, scores = model.label(occurrences.windows_at(ids, starts, positions, OFFSETS))
-    found = zip(
-        np.searchsorted(starts, positions, "right").tolist(), senses.tolist(), scores.tolist(), strict=True
-    )
+    found = zip(np.searchsorted(starts, positions, "right").tolist(), senses.tolist(), scores.tolist(), strict=True)
     return [Tag(line, f"{model.word}#{sense}" if sense else None, score) for line, sense, score in found]

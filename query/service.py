@@ -18,7 +18,7 @@ from lexspace.query.guard import Guard, refusal
 from lexspace.query.reader import Reader
 from lexspace.query.signatures import help_for, parameters_of
 
-_ROUTES = {
+_ROUTES: dict[str, Callable[..., Any]] = {
     "neighbours": Reader.neighbours,
     "similarity": Reader.similarity,
     "analogy": Reader.analogy,
@@ -55,9 +55,7 @@ _PAGE |= {f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", 
 
 
 def _rows(rows: list[Any]) -> Response:
-    return Response(
-        rendering.to_json([rendering.as_mapping(row) for row in rows]), media_type="application/json"
-    )
+    return Response(rendering.to_json([rendering.as_mapping(row) for row in rows]), media_type="application/json")
 
 
 def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
@@ -66,17 +64,13 @@ def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
     async def read(request: Request) -> dict[str, Any]:
         try:
             text = (await request.body()).decode("utf-8-sig")
-            given = (
-                json.loads(text) if "json" in request.headers.get("content-type", "") else {names[0]: text}
-            )
+            given = json.loads(text) if "json" in request.headers.get("content-type", "") else {names[0]: text}
             given = {name: given.get(name, given.get(name.removesuffix("s"))) for name in names}
             for name, value in given.items():
                 for item in value if name == "texts" and isinstance(value, list) else [value]:
                     str.encode(item)
         except (ValueError, TypeError, AttributeError, RecursionError):
-            raise InputError(
-                f"Post UTF-8 text, or a JSON object with text under {' and '.join(names)}."
-            ) from None
+            raise InputError(f"Post UTF-8 text, or a JSON object with text under {' and '.join(names)}.") from None
         return given
 
     return read
@@ -114,22 +108,16 @@ def _add_route(
         )
         with turn:
             return _rows(
-                method(
-                    reader, **{key: value for key, value in given.items() if value is not None}, **body or {}
-                )
+                method(reader, **{key: value for key, value in given.items() if value is not None}, **body or {})
             )
 
     parameters = []
     for parameter in parameters_of(method):
         if parameter.name not in posted:
             alias = {"texts": "text", "corpora": "corpus"}.get(parameter.name)
-            query = Query(
-                description=help_for(name, alias if alias == "text" else parameter.name), alias=alias
-            )
+            query = Query(description=help_for(name, alias if alias == "text" else parameter.name), alias=alias)
             annotation = list[str] if alias else parameter.annotation
-            parameters.append(
-                parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query])
-            )
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query]))
     if posted:
         parameters.append(
             inspect.Parameter(
@@ -214,8 +202,6 @@ def application(
             "updating": updating,
             "stuck": stuck,
         }
-        return Response(
-            rendering.to_json(report), 503 if alive is False else 200, media_type="application/json"
-        )
+        return Response(rendering.to_json(report), 503 if alive is False else 200, media_type="application/json")
 
     return app

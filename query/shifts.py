@@ -56,9 +56,7 @@ def _halves(view: View, space: VectorSpace, corpus: str, ids: Array) -> Iterator
             yield kind_named(space.space.kind).usage(half, ids)
 
 
-def shifts(
-    view: View, corpus_a: str, corpus_b: str, n: int, min_count: int | None, name: str | None
-) -> list[Contrast]:
+def shifts(view: View, corpus_a: str, corpus_b: str, n: int, min_count: int | None, name: str | None) -> list[Contrast]:
     a, b = corpora.two_lexicons(view, corpus_a, corpus_b)
     space = view.vector_space(name, None, "`query shifts`")
     if not space.counted:
@@ -78,9 +76,7 @@ def shifts(
         return {"scores": np.where(measured, within - across, -np.inf)}
 
     scores = (
-        view.published.derived(("shifts", space.space.id, sorted((corpus_a, corpus_b)), least), compute)[
-            "scores"
-        ]
+        view.published.derived(("shifts", space.space.id, sorted((corpus_a, corpus_b)), least), compute)["scores"]
         if len(ids)
         else ids
     )

@@ -65,9 +65,7 @@ class WordSpace:
         """`find` for many words. With `any_case`, a word's commonest spelling in another case will do."""
         slots = self.slots_of(self.lexicon.find_all(words))
         missing = np.flatnonzero(slots < 0)
-        slots[missing] = self.slots_of(
-            self.lexicon.find_all(tokeniser.normalise(words[i], self.rule) for i in missing)
-        )
+        slots[missing] = self.slots_of(self.lexicon.find_all(tokeniser.normalise(words[i], self.rule) for i in missing))
         if not self.counted or (any_case and self.rule == "whitespace"):
             for place in np.flatnonzero(slots < 0):
                 slots[place] = self._by_folded.get(words[place].casefold(), -1)
@@ -76,8 +74,10 @@ class WordSpace:
     def require_words(self) -> None:
         if not self.live.any():
             raise NotFoundError(
-                f"The space {self.space.name!r} has no vectors yet: a word needs {self.space.min_count} occurrences, and "
-                f"the commonest has {self.lexicon.counts.max()}. Ingest more text, or add a space with a lower --min-count."
+                f"The space {self.space.name!r} has no vectors yet: "
+                f"a word needs {self.space.min_count} occurrences, and "
+                f"the commonest has {self.lexicon.counts.max()}. "
+                "Ingest more text, or add a space with a lower --min-count."
             )
 
     def require(self, word: str) -> int:
@@ -86,16 +86,15 @@ class WordSpace:
         from lexspace.query.spelling import near_spellings
 
         self.require_words()
-        count = max(
-            int(self.lexicon.counts[self.lexicon.find(spelling)]) for spelling in self._spellings(word)
-        )
+        count = max(int(self.lexicon.counts[self.lexicon.find(spelling)]) for spelling in self._spellings(word))
         where = f"the corpus {self.corpus!r}" if self.corpus else "the index"
         if not self.counted:
             reason = f"is not in the space {self.space.name!r}"
         elif not count:
             reason = f"is unseen: it does not occur in {where}"
         elif count < self.space.min_count:
-            reason = f"is too rare: it occurs {count} time{'s' * (count > 1)} in {where}, and a vector needs {self.space.min_count}"
+            reason = f"is too rare: it occurs {count} time{'s' * (count > 1)} in {where}, "
+            reason += f"and a vector needs {self.space.min_count}"
         else:
             reason = f"occurs {count:,} times, but the space {self.space.name!r} leaves it out"
         raise UnknownWordError(f"{word!r} {reason}.", near_spellings(word, self.lexicon, self.ids[self.live]))
@@ -109,9 +108,7 @@ class WordSpace:
     @cached_property
     def _ranked(self) -> Array:
         slots = np.flatnonzero(self.live)
-        return slots[
-            self.lexicon.by_frequency(self.ids[slots]) if self.counted else np.argsort(self.ids[slots])
-        ]
+        return slots[self.lexicon.by_frequency(self.ids[slots]) if self.counted else np.argsort(self.ids[slots])]
 
     def ranked(self, top: int | None = None) -> Array:
         """Slots, commonest word first, or in the order of the imported file."""
@@ -124,9 +121,7 @@ class WordSpace:
         while True:
             slots, scores = search(wanted)
             chosen = metrics.best(scores, wanted)
-            found = zip(
-                slots[chosen].tolist(), self.words(slots[chosen]), scores[chosen].tolist(), strict=True
-            )
+            found = zip(slots[chosen].tolist(), self.words(slots[chosen]), scores[chosen].tolist(), strict=True)
             allowed = sorted(
                 (item for item in found if item[1].casefold() not in barred),
                 key=lambda item: (-item[2], item[1]),
@@ -194,10 +189,7 @@ class VectorSpace(Projecting):
         return self.space.shape == "dense" or (self.vectors(self.ranked(100)) != 0).mean() > 0.95
 
     def similarities(self, first: Array, second: Array, metric: Metric | None) -> Array:
-        parts = (
-            self.compare(self.vectors(first[b]), self.vectors(second[b]), metric)
-            for b in self.in_blocks(first)
-        )
+        parts = (self.compare(self.vectors(first[b]), self.vectors(second[b]), metric) for b in self.in_blocks(first))
         return np.concatenate([np.zeros(0), *parts])
 
     def around(self, slot: int, metric: Metric | None) -> Search:
@@ -217,9 +209,7 @@ class VectorSpace(Projecting):
 
     def cosines(self, directions: Array) -> Array:
         """Each unit vector's cosine with every slot."""
-        return divide(np.stack([self._products(direction) for direction in directions]), self._lengths).clip(
-            -1, 1
-        )
+        return divide(np.stack([self._products(direction) for direction in directions]), self._lengths).clip(-1, 1)
 
     @cached_property
     def _lengths(self) -> Array:
@@ -256,9 +246,7 @@ class DenseSpace(VectorSpace):
 
         def search(wanted: int) -> tuple[Array, Array]:
             slots = np.flatnonzero(rough >= rough[metrics.best(rough, wanted)].min() - slack)
-            return slots, divide(metrics.inner(self.vectors(slots), direction), self._lengths[slots]).clip(
-                -1, 1
-            )
+            return slots, divide(metrics.inner(self.vectors(slots), direction), self._lengths[slots]).clip(-1, 1)
 
         return search
 

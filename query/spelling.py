@@ -21,9 +21,9 @@ def near_spellings(word: str, lexicon: Lexicon, ids: Array) -> list[str]:
     wanted = np.zeros((256, 256), np.uint8)
     wanted[typed[:-1], typed[1:]] = 1
     wanted[typed[1:], typed[:-1]] = 1
-    hits = np.add.reduceat(
-        wanted[lexicon.spellings[:-1], lexicon.spellings[1:]], lexicon.starts[:-1], dtype=np.int32
-    )[ids]
+    hits = np.add.reduceat(wanted[lexicon.spellings[:-1], lexicon.spellings[1:]], lexicon.starts[:-1], dtype=np.int32)[
+        ids
+    ]
     sizes = np.diff(lexicon.starts)[ids]
     overlap = np.minimum(hits, len(typed) - 1) / (np.maximum(sizes, len(typed) - 1) + 1)
     shortlist = ids[np.lexsort((-lexicon.counts[ids], -overlap))[:_SHORTLIST]]

@@ -50,7 +50,6 @@ def status(view: View) -> Status:
             for row in space_list(view)
         ],
         problems=[
-            {"path": path, "outcome": outcome, "reason": reason}
-            for path, outcome, reason in catalogue["problems"]
+            {"path": path, "outcome": outcome, "reason": reason} for path, outcome, reason in catalogue["problems"]
         ],
     )

@@ -20,9 +20,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 def _java_string(word: str) -> bytes:
     if not word.isascii():
-        word = _ASTRAL.sub(
-            lambda match: "".join(map(chr, struct.unpack(">2H", match[0].encode("utf-16-be")))), word
-        )
+        word = _ASTRAL.sub(lambda match: "".join(map(chr, struct.unpack(">2H", match[0].encode("utf-16-be")))), word)
     return word.encode("utf-8", "surrogatepass").replace(b"\0", b"\xc0\x80")
 
 
@@ -78,9 +76,7 @@ def _sparse(name: VectorFormat, words: list[str], rows: SparseRows) -> bytes:
 
 def encode(name: VectorFormat, words: list[str], vectors: Array | SparseRows, dimensions: int) -> bytes:
     if "sparse" in name:
-        return _sparse(
-            name, words, vectors if isinstance(vectors, SparseRows) else SparseRows.from_dense(vectors)
-        )
+        return _sparse(name, words, vectors if isinstance(vectors, SparseRows) else SparseRows.from_dense(vectors))
     matrix = vectors.dense(dimensions) if isinstance(vectors, SparseRows) else vectors
     if not name.endswith("binary"):
         return _text(

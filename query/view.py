@@ -90,15 +90,11 @@ class View:
         with self.database.read() as session:
             return files.load_files(session, number)
 
-    def tokens(
-        self, records: list[FileRecord], most: int = passages.READ_TOKENS
-    ) -> Iterator[passages.Tokens]:
+    def tokens(self, records: list[FileRecord], most: int = passages.READ_TOKENS) -> Iterator[passages.Tokens]:
         """Stored tokens. Words that an unfinished update has brought in all get the first id past the lexicon."""
         size = len(self.published.lexicon)
         for chunk in passages.read_tokens(self.database.read, passages.spans_of(records), most):
-            yield (
-                chunk if chunk.ids.max(initial=0) < size else chunk._replace(ids=np.minimum(chunk.ids, size))
-            )
+            yield (chunk if chunk.ids.max(initial=0) < size else chunk._replace(ids=np.minimum(chunk.ids, size)))
 
     def held(self, name: str | None, kinds: tuple[str, ...] = ()) -> Held:
         """The named space; or else the only one of the preferred kinds, the default one, or the only one."""
@@ -157,9 +153,7 @@ class View:
             return CdtSpace(self, held, corpus)
         if shape == "listed":
             if corpus is not None:
-                raise UsageError(
-                    f"The space {held.space.name!r} was imported, so it has no vectors by corpus."
-                )
+                raise UsageError(f"The space {held.space.name!r} was imported, so it has no vectors by corpus.")
             lexicon, rule = Lexicon(**held.arrays), "words"
         else:
             lexicon = self.lexicon(corpus)

@@ -54,9 +54,7 @@ def _guessed(view: View, space: VectorSpace, word: str) -> Array:
         raise space.refusal("--guess")
     vector = semantic.guess(space.held, space.lexicon, tokeniser.normalise(word, space.rule))
     if not vector.any():
-        raise UnknownWordError(
-            f"{word!r} has no vector, and shares too little spelling with any word to guess one."
-        )
+        raise UnknownWordError(f"{word!r} has no vector, and shares too little spelling with any word to guess one.")
     log.warning("%r has no vector of its own; this answer rests on a guess from its spelling.", word)
     return vector
 
@@ -67,9 +65,7 @@ def listed(space: WordSpace, search: Search, n: int, inputs: list[str]) -> list[
     return [Neighbour(word, score, count) for (_, word, score), count in zip(found, counts, strict=True)]
 
 
-def neighbours(
-    view: View, space: WordSpace, word: str, n: int, metric: Metric | None, guess: bool
-) -> list[Neighbour]:
+def neighbours(view: View, space: WordSpace, word: str, n: int, metric: Metric | None, guess: bool) -> list[Neighbour]:
     require_choice("--metric", metric or "cosine", Metric)
     if not isinstance(space, VectorSpace):
         return listed(space, space.around(space.require(word), metric), n, [word])
@@ -83,9 +79,7 @@ def neighbours(
     return [GuessedNeighbour(**vars(row)) for row in rows] if query.guessed else rows
 
 
-def similarity(
-    view: View, space: WordSpace, a: str, b: str, metric: Metric | None, guess: bool
-) -> Similarity:
+def similarity(view: View, space: WordSpace, a: str, b: str, metric: Metric | None, guess: bool) -> Similarity:
     require_choice("--metric", metric or "cosine", Metric)
     if not isinstance(space, VectorSpace):
         score = space.similarities(np.array([space.require(a)]), np.array([space.require(b)]), metric)
@@ -101,16 +95,10 @@ def neighbour_map(view: View, space: WordSpace, word: str, n: int) -> list[MapPo
         raise space.refusal("`query map`")
     rows = neighbours(view, space, word, n, None, False)
     slot = space.find(word)
-    own = (
-        operand(view, space, word).vector
-        if isinstance(space, VectorSpace)
-        else space.sketches(np.array([slot]))[0]
-    )
+    own = operand(view, space, word).vector if isinstance(space, VectorSpace) else space.sketches(np.array([slot]))[0]
     points = unit(np.vstack([own, space.sketches(np.array([space.find(row.word) for row in rows], int))]))
     left, values, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
     places = np.pad(left * values, ((0, 0), (0, 2)))[:, :2]
     places *= np.where(places[np.abs(places).argmax(axis=0), [0, 1]] < 0, -1, 1)
     centre = Neighbour(word, 1.0, space.counts(np.array([slot]))[0] if slot >= 0 else None)
-    return [
-        MapPoint(**vars(row), x=x, y=y) for row, (x, y) in zip([centre, *rows], places.tolist(), strict=True)
-    ]
+    return [MapPoint(**vars(row), x=x, y=y) for row, (x, y) in zip([centre, *rows], places.tolist(), strict=True)]

@@ -21,9 +21,7 @@ def append(session: Session, parts: Iterable[pa.Table]) -> None:
 def count_lemmas(session: Session, files: list[int], size: int) -> Array:
     """By word id, the uses as a lemma in these files."""
     with session.given({"file": files}):
-        ids, uses = session.columns(
-            "SELECT lemma, count(*) FROM store_arc SEMI JOIN given USING (file) GROUP BY lemma"
-        )
+        ids, uses = session.columns("SELECT lemma, count(*) FROM store_arc SEMI JOIN given USING (file) GROUP BY lemma")
     counts = np.zeros(size, np.int64)
     counts[ids] = uses
     return counts
@@ -43,7 +41,8 @@ _EDGES = """
         SELECT * FROM store_arc JOIN given USING (relation)
         WHERE head <> 0 AND file IN (SELECT id FROM store_file WHERE $1::INTEGER IS NULL OR corpus = $1)),
     edge AS NOT MATERIALIZED (
-        SELECT head_lemma AS word, file, document, head AS token, down AS grp, lemma AS neighbour FROM arc WHERE down >= 0
+        SELECT head_lemma AS word, file, document, head AS token, down AS grp, lemma AS neighbour
+        FROM arc WHERE down >= 0
         UNION ALL
         SELECT lemma, file, document, token, up, head_lemma FROM arc WHERE up >= 0)
 """
@@ -59,24 +58,18 @@ def _over_edges(session: Session, groups: Groups, corpus: int | None, sql: str) 
 
 def count_relations(session: Session) -> dict[str, int]:
     return dict(
-        session.rows(
-            "SELECT relation, count(*) FROM store_arc WHERE head <> 0 GROUP BY relation ORDER BY relation"
-        )
+        session.rows("SELECT relation, count(*) FROM store_arc WHERE head <> 0 GROUP BY relation ORDER BY relation")
     )
 
 
 def count_neighbours(session: Session, groups: Groups, corpus: int | None = None) -> list[Array]:
     """Group, neighbour and the number of arcs."""
-    return _over_edges(
-        session, groups, corpus, "SELECT grp, neighbour, count(*) FROM edge GROUP BY grp, neighbour"
-    )
+    return _over_edges(session, groups, corpus, "SELECT grp, neighbour, count(*) FROM edge GROUP BY grp, neighbour")
 
 
 def count_edges(session: Session, groups: Groups, corpus: int | None) -> list[Array]:
     """Word, group, neighbour and the number of arcs."""
-    return _over_edges(
-        session, groups, corpus, "SELECT word, grp, neighbour, count(*) FROM edge GROUP BY ALL"
-    )
+    return _over_edges(session, groups, corpus, "SELECT word, grp, neighbour, count(*) FROM edge GROUP BY ALL")
 
 
 def edges_of(session: Session, groups: Groups, corpus: int | None, words: Array) -> list[Array]:

@@ -40,9 +40,7 @@ def _mapped(folder: Path, entry: Entry) -> Array:
         return np.zeros(entry["shape"], entry["dtype"])
     with (folder / entry["file"]).open("rb") as file:
         size = math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize
-        return np.ndarray(
-            entry["shape"], entry["dtype"], mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
-        )
+        return np.ndarray(entry["shape"], entry["dtype"], mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ))
 
 
 def _all_mapped(folder: Path, entries: Mapping[str, Entry]) -> dict[str, Array]:
@@ -51,15 +49,11 @@ def _all_mapped(folder: Path, entries: Mapping[str, Entry]) -> dict[str, Array]:
 
 def _extended(folder: Path, entry: Entry | None, array: Array) -> Entry:
     """Write after the entry's end, where no reader looks, or into a new file."""
-    entry = entry or Entry(
-        file=f"{secrets.token_hex(8)}.array", dtype=array.dtype.str, shape=[0, *array.shape[1:]]
-    )
+    entry = entry or Entry(file=f"{secrets.token_hex(8)}.array", dtype=array.dtype.str, shape=[0, *array.shape[1:]])
     with (folder / entry["file"]).open("ab") as file:
         file.truncate(math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize)
         file.write(np.ascontiguousarray(array, entry["dtype"]).reshape(-1).data)
-    return Entry(
-        file=entry["file"], dtype=entry["dtype"], shape=[entry["shape"][0] + len(array), *array.shape[1:]]
-    )
+    return Entry(file=entry["file"], dtype=entry["dtype"], shape=[entry["shape"][0] + len(array), *array.shape[1:]])
 
 
 def _all_written(folder: Path, arrays: Mapping[str, Array]) -> dict[str, Entry]:

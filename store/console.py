@@ -15,9 +15,7 @@ def select(session: Session, sql: str, most_rows: int) -> tuple[list[str], list[
         statements = session.connection.extract_statements(sql)
         # DuckDB expands PIVOT into several statements, and calls them MULTI.
         if len(statements) != 1 or statements[0].type.name not in ("SELECT", "EXPLAIN", "MULTI"):
-            raise InputError(
-                "Give one statement that only reads, such as SELECT. SQL cannot change the index."
-            )
+            raise InputError("Give one statement that only reads, such as SELECT. SQL cannot change the index.")
         result = session.connection.execute(sql)
         names = [column[0] for column in result.description]
         rows = result.fetchmany(most_rows + 1)
@@ -26,7 +24,5 @@ def select(session: Session, sql: str, most_rows: int) -> tuple[list[str], list[
     except duckdb.Error as error:
         raise InputError(f"The query failed. {error}") from error
     if len(rows) > most_rows:
-        raise InputError(
-            f"The result has more than {most_rows:,} rows. Add a LIMIT, or use DuckDB on a snapshot."
-        )
+        raise InputError(f"The result has more than {most_rows:,} rows. Add a LIMIT, or use DuckDB on a snapshot.")
     return names, rows

@@ -63,9 +63,7 @@ class Vocabulary:
 
     def add(self, tally: Tally) -> None:
         size = len(self)
-        self.totals = Tally(
-            *(padded(a, size) + padded(b, size) for a, b in zip(self.totals, tally, strict=True))
-        )
+        self.totals = Tally(*(padded(a, size) + padded(b, size) for a, b in zip(self.totals, tally, strict=True)))
 
     def enter(self, words: pa.Array, counts: Array) -> Array:
         """The id of each of some distinct words. New ones are numbered commonest first, which stores best."""
@@ -139,17 +137,13 @@ def load_pairs(session: Session, corpus: int) -> Iterator[list[Array]]:
 
 
 def corpora_counted(session: Session) -> list[int]:
-    found = session.rows(
-        "SELECT DISTINCT corpus FROM store_count UNION SELECT DISTINCT corpus FROM store_pair"
-    )
+    found = session.rows("SELECT DISTINCT corpus FROM store_count UNION SELECT DISTINCT corpus FROM store_pair")
     return [corpus for (corpus,) in found]
 
 
 def spell(session: Session, ids: Array) -> list[str]:
     words = dict(
-        session.rows(
-            "SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist()
-        )
+        session.rows("SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist())
     )
     return [words[number] for number in ids.tolist()]
 

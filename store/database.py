@@ -249,9 +249,7 @@ class Database:
             raise PendingMigrationError(f"{self.path} needs a migration.")
 
     def _not_an_index(self) -> StorageError:
-        return StorageError(
-            f"{self.path} is not a lexspace index, and was not changed. Name another with --index."
-        )
+        return StorageError(f"{self.path} is not a lexspace index, and was not changed. Name another with --index.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -267,6 +265,4 @@ class Database:
             duckdb.TransactionException,
             duckdb.SerializationException,
         ) as error:
-            raise StorageError(
-                f"Cannot use {self.path}; it is as its last complete update left it. {error}"
-            ) from error
+            raise StorageError(f"Cannot use {self.path}; it is as its last complete update left it. {error}") from error

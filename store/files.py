@@ -112,9 +112,7 @@ def save_corpora(session: Session, corpora: Mapping[str, int]) -> None:
 
 
 def load_folders(session: Session) -> dict[str, ReadingOptions]:
-    return {
-        path: _decode(options) for path, options in session.rows("SELECT path, options FROM store_folder")
-    }
+    return {path: _decode(options) for path, options in session.rows("SELECT path, options FROM store_folder")}
 
 
 def save_folders(session: Session, folders: Mapping[str, ReadingOptions]) -> None:
@@ -128,9 +126,7 @@ def save_folders(session: Session, folders: Mapping[str, ReadingOptions]) -> Non
 
 def load_files(session: Session, corpus: int | None = None) -> list[FileRecord]:
     """Files in the order of their ids."""
-    found = session.rows(
-        "SELECT * FROM store_file WHERE $1::INTEGER IS NULL OR corpus = $1 ORDER BY id", corpus
-    )
+    found = session.rows("SELECT * FROM store_file WHERE $1::INTEGER IS NULL OR corpus = $1 ORDER BY id", corpus)
     return [FileRecord(row[0], row[1], row[2], _decode(row[3]), *row[4:]) for row in found]
 
 

@@ -82,9 +82,7 @@ def _select(session: Session, spans: list[Span], columns: str) -> pa.Table:
     return _in_order(table)
 
 
-def read(
-    opener: Opener, spans: Sequence[Span], most_tokens: int, *, text: bool = False
-) -> Iterator[pa.Table]:
+def read(opener: Opener, spans: Sequence[Span], most_tokens: int, *, text: bool = False) -> Iterator[pa.Table]:
     """The spans' passages in reading order, about `most_tokens` at a time."""
     for group in _bounded(spans, most_tokens):
         with opener() as session:
@@ -108,10 +106,7 @@ def read_texts(session: Session, files: Array, numbers: Array) -> dict[tuple[int
 
 def files_holding(session: Session, word: int) -> list[int]:
     return [
-        file
-        for (file,) in session.rows(
-            "SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word
-        )
+        file for (file,) in session.rows("SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word)
     ]
 
 
@@ -127,7 +122,5 @@ def truncate(session: Session, spans: Sequence[Span]) -> None:
     """Delete each span's passages, which are the last of their file, and the file's arcs."""
     if spans:
         with session.given({"file": [span.file for span in spans], "start": [span.start for span in spans]}):
-            session.run(
-                "DELETE FROM store_passage p USING given g WHERE g.file = p.file AND p.number >= g.start"
-            )
+            session.run("DELETE FROM store_passage p USING given g WHERE g.file = p.file AND p.number >= g.start")
             session.run("DELETE FROM store_arc WHERE file IN (SELECT file FROM given)")

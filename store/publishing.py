@@ -27,9 +27,7 @@ def describe(session: Session) -> dict[str, Any]:
     return {
         "corpora": files.corpus_totals(session),
         "totals": {outcome: len(found) for outcome, found in amiss.items()},
-        "problems": [
-            (path, outcome, why) for outcome, found in amiss.items() for path, why in found[:_LISTED_FILES]
-        ],
+        "problems": [(path, outcome, why) for outcome, found in amiss.items() for path, why in found[:_LISTED_FILES]],
     }
 
 

@@ -45,9 +45,7 @@ class Rows:
         directions = divide(vectors, sizes[:, None])
         codes = Codes.of(directions)
         directions -= codes.take(slice(None))[:, : vectors.shape[1]]
-        return Rows(
-            ids, {"vectors": vectors, "lengths": sizes, **codes._asdict(), "errors": lengths(directions)}
-        )
+        return Rows(ids, {"vectors": vectors, "lengths": sizes, **codes._asdict(), "errors": lengths(directions)})
 
     @staticmethod
     def sparse(ids: Array, matrix: SparseRows) -> Rows:

@@ -69,9 +69,7 @@ class Session:
 
     def columns(self, sql: str, *parameters: object) -> list[Array]:
         """Numeric columns without nulls."""
-        return [
-            np.asarray(column) for column in self.connection.execute(sql, parameters).fetchnumpy().values()
-        ]
+        return [np.asarray(column) for column in self.connection.execute(sql, parameters).fetchnumpy().values()]
 
     def table(self, sql: str) -> pa.Table:
         return self.connection.sql(sql).to_arrow_table()

@@ -71,8 +71,6 @@ def save_arrays(session: Session, space: Space, arrays: Mapping[str, Array]) -> 
 
 def load_arrays(session: Session, space: Space) -> dict[str, Array]:
     parts: dict[str, list[bytes]] = {}
-    for name, _, data in sorted(
-        session.rows("SELECT name, part, bytes FROM store_array WHERE space = ?", space.id)
-    ):
+    for name, _, data in sorted(session.rows("SELECT name, part, bytes FROM store_array WHERE space = ?", space.id)):
         parts.setdefault(name, []).append(data)
     return {name: np.load(io.BytesIO(b"".join(data)), allow_pickle=False) for name, data in parts.items()}

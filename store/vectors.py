@@ -32,9 +32,7 @@ def _table(space: Space, rows: Rows) -> pa.Table:
         words = np.repeat(rows.ids, fields["sizes"])
         return pa.table({"word": words, "dimension": fields["columns"], "value": fields["values"]})
     if space.shape == "dense":
-        return pa.table(
-            {"word": rows.ids, "moved": fields["moved"], "vector": row_array(_steps(fields["vectors"]))}
-        )
+        return pa.table({"word": rows.ids, "moved": fields["moved"], "vector": row_array(_steps(fields["vectors"]))})
     codes = np.ascontiguousarray(fields["codes"])
     factors = pa.Array.from_buffers(pa.binary(codes[0].nbytes), len(rows), [None, pa.py_buffer(codes)])
     lists = {name: row_array(fields[name]) for name in ("scales", "measures")}
@@ -53,9 +51,7 @@ def append_imported(session: Session, space: Space, words: Lexicon, parts: Itera
         if "sizes" not in rows.fields:
             return pa.table({**named, "vector": row_array(rows.fields["vectors"])})
         offsets, columns, values = rows.matrix
-        return pa.table(
-            {**named, "vector": list_array(offsets, values), "places": list_array(offsets, columns)}
-        )
+        return pa.table({**named, "vector": list_array(offsets, values), "places": list_array(offsets, columns)})
 
     session.insert_all("store_imported", map(table, parts), space=space.id)
 
@@ -104,9 +100,7 @@ def _load_sparse(session: Session, space: Space) -> Iterator[Rows]:
             int(wanted[0]),
             int(wanted[-1]),
         )
-        matrix = csr_array(
-            (values, (words - wanted[0], dimensions)), (wanted[-1] - wanted[0] + 1, space.dimensions)
-        )
+        matrix = csr_array((values, (words - wanted[0], dimensions)), (wanted[-1] - wanted[0] + 1, space.dimensions))
         matrix.eliminate_zeros()
         yield Rows.sparse(wanted, SparseRows.from_scipy(matrix).take(wanted - wanted[0]))
 

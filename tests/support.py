@@ -35,9 +35,7 @@ def data(*parts):
 
 
 def run(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
-    )
+    done = subprocess.run([*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -76,9 +74,7 @@ def topical(seed, lines=200, topics=tuple(TOPICS), extra=None):
 
 def zipfian(seed, tokens, words=3000, line=200):
     ids = np.random.default_rng(seed).zipf(1.2, tokens) % words
-    return "".join(
-        " ".join(f"w{n}" for n in ids[start : start + line]) + "\n" for start in range(0, tokens, line)
-    )
+    return "".join(" ".join(f"w{n}" for n in ids[start : start + line]) + "\n" for start in range(0, tokens, line))
 
 
 def naive_pairs(documents, window):
@@ -134,8 +130,7 @@ def conll(documents):
         lines.append(f'<text id="{number}">')
         for sentence in sentences:
             rows = [
-                f"{n}\t{w}\t{w}\tX\tX\t_\t{head}\t{relation}\t_\t_"
-                for n, (w, head, relation) in enumerate(sentence, 1)
+                f"{n}\t{w}\t{w}\tX\tX\t_\t{head}\t{relation}\t_\t_" for n, (w, head, relation) in enumerate(sentence, 1)
             ]
             lines += ["<s>", *rows, "</s>"]
         lines.append("</text>")

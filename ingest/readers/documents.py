@@ -73,9 +73,7 @@ class Reading:
     ) -> Iterator[plain.Passage]:
         field = self._options.field
         if self.layout == "text":
-            return plain.passages(
-                plain.fragments(self._chunks, self._options.unit), self._rule, keep_blank=False
-            )
+            return plain.passages(plain.fragments(self._chunks, self._options.unit), self._rule, keep_blank=False)
         if self.layout == "parsed":
             from lexspace.ingest.readers import parsed
 
@@ -85,9 +83,7 @@ class Reading:
         if self.layout == "jsonl":
             texts = records.json_texts(self._chunks, field, self.bad)
         else:
-            texts = records.table_texts(
-                self._chunks, field, "\t" if self.layout == "tsv" else ",;\t|", self.bad
-            )
+            texts = records.table_texts(self._chunks, field, "\t" if self.layout == "tsv" else ",;\t|", self.bad)
         return plain.passages(((text, True) for text in texts), self._rule, keep_blank=True)
 
 

@@ -23,12 +23,9 @@ def _field(instance: object, name: str) -> Any:
 def _from_java(cursor: Cursor) -> _Saved:
     generated = _field(java.read_object(cursor), "m")
     items = getattr(_field(generated, "termToItem"), "extra", [])
-    pairs = (
-        (word, vector) for word, vector in zip(items[::2], items[1::2], strict=False) if isinstance(word, str)
-    )
+    pairs = ((word, vector) for word, vector in zip(items[::2], items[1::2], strict=False) if isinstance(word, str))
     mapping = {
-        word: (_field(vector, "positiveDimensions"), _field(vector, "negativeDimensions"))
-        for word, vector in pairs
+        word: (_field(vector, "positiveDimensions"), _field(vector, "negativeDimensions")) for word, vector in pairs
     }
     return mapping, _field(_field(generated, "generator"), "indexVectorLength")
 
@@ -57,9 +54,7 @@ def read_index_vectors(path: source.FilePath, dimensions: int | None) -> tuple[l
         mapping, length = _from_java(cursor) if cursor.peek(4) == java.MAGIC else _from_json(cursor)
         length = dimensions if length is None else length
         if not isinstance(length, int) or not 0 < length <= limits.SPARSE_DIMENSIONS:
-            raise InputError(
-                f"does not state a length from 1 to {limits.SPARSE_DIMENSIONS:,}; give the dimensions"
-            )
+            raise InputError(f"does not state a length from 1 to {limits.SPARSE_DIMENSIONS:,}; give the dimensions")
         if dimensions not in (None, length):
             raise InputError(f"its vectors have {length} dimensions, not the {dimensions} asked for")
         mapping.pop("", None)

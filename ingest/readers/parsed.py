@@ -18,7 +18,7 @@ from lexspace.store.settings import TokenRule
 
 _COLUMNS = 8
 _NUMBER, _FORM, _LEMMA, _HEAD, _RELATION = 0, 1, 2, 6, 7
-_SENTENCE_ENDS = ("\n\n", "</s>\n", "\n1\t", "\n1 ")
+_SENTENCE_STARTS = ("\n1\t", "\n1 ", "\n\n", "\n<")
 _NEW_DOCUMENT = r"^(<text[\s>/]|#\s*newdoc\b)"
 _DIGITS = r"^[0-9]{1,9}$"
 
@@ -47,14 +47,11 @@ def _sentences(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
     line, held = 1, ""
     for piece in source.whole_lines(chunks):
         held += piece
-        cut = max(held.rfind(end) + end.index("\n") + 1 if end in held else 0 for end in _SENTENCE_ENDS)
-        if cut:
+        if cut := next((place + 1 for start in _SENTENCE_STARTS if (place := held.rfind(start)) > 0), 0):
             yield line, held[:cut]
             line, held = line + held.count("\n", 0, cut), held[cut:]
         elif len(held) > limits.SENTENCE_CHARACTERS:
-            raise InputError(
-                f"line {line}: a sentence is longer than {limits.SENTENCE_CHARACTERS:,} characters"
-            )
+            raise InputError(f"line {line}: a sentence is longer than {limits.SENTENCE_CHARACTERS:,} characters")
     yield line, held
 
 
@@ -79,9 +76,7 @@ def _word_columns(lines: pa.Array, line_numbers: Array) -> tuple[dict[int, pa.Ar
     others = _mask(pc.match_substring_regex(first.filter(~words), r"^[0-9]+[-.][0-9]+$"))
     _require(others, line_numbers[~words], "expected a token number")
     _require(np.diff(starts)[words] >= _COLUMNS, line_numbers[words], "expected the ten CoNLL columns")
-    columns = {
-        place: values.take(starts[:-1][words] + place) for place in (_NUMBER, _FORM, _LEMMA, _HEAD, _RELATION)
-    }
+    columns = {place: values.take(starts[:-1][words] + place) for place in (_NUMBER, _FORM, _LEMMA, _HEAD, _RELATION)}
     return columns, line_numbers[words]
 
 
@@ -89,19 +84,15 @@ def _integers(column: pa.Array, line_numbers: Array, name: str) -> Array:
     """Whole numbers; `_`, which an unparsed file has for a head, is 0."""
     encoded = column.dictionary_encode()
     distinct = [text.strip() for text in encoded.dictionary.to_pylist()]
-    values = np.array(
-        [int(text) if re.match(_DIGITS, text) else 0 if text == "_" else -1 for text in distinct], int
-    )
+    values = np.array([int(text) if re.match(_DIGITS, text) else 0 if text == "_" else -1 for text in distinct], int)
     numbers = values[encoded.indices.to_numpy()]
     _require(numbers >= 0, line_numbers, f"the {name} is not a whole number")
-    return numbers
+    return np.asarray(numbers)
 
 
 def _heads(numbers: Array, heads: Array, line_numbers: Array) -> Array:
     """Each head as a token number in the block."""
-    _require(
-        (numbers == 1) | (np.diff(numbers, prepend=-1) == 1), line_numbers, "the token number is out of order"
-    )
+    _require((numbers == 1) | (np.diff(numbers, prepend=-1) == 1), line_numbers, "the token number is out of order")
     firsts = np.flatnonzero(numbers == 1)
     sizes = np.diff(firsts, append=len(numbers))
     _require(heads <= np.repeat(sizes, sizes), line_numbers, "the head points outside its sentence")
@@ -126,9 +117,7 @@ def _parse(first_line: int, text: str, rule: TokenRule) -> _Block:
     numbers = _integers(columns[_NUMBER], line_numbers, "token number")
     heads = _heads(numbers, _integers(columns[_HEAD], line_numbers, "head"), line_numbers)
     documents = np.searchsorted(marks, line_numbers)
-    _require(
-        (numbers == 1) | (np.diff(documents, prepend=0) == 0), line_numbers, "a document begins mid-sentence"
-    )
+    _require((numbers == 1) | (np.diff(documents, prepend=0) == 0), line_numbers, "a document begins mid-sentence")
 
     missing = pc.is_in(columns[_LEMMA], pa.array(["_", ""]))
     encoded = pc.if_else(missing, columns[_FORM], columns[_LEMMA]).dictionary_encode()
@@ -154,7 +143,7 @@ def fragments(
 ) -> Iterator[Fragment]:
     """The word forms as text. Blocks are parsed through `mapper`, and their arcs handed to `on_arcs`."""
     documents = tokens = 0
-    for block in mapper(lambda piece: _parse(*piece, rule), _sentences(chunks)):
+    for block in mapper(lambda piece: _parse(piece[0], piece[1], rule), _sentences(chunks)):
         # Words before the first mark make a document too.
         documents = documents or int(0 in block.texts)
         arcs = block.arcs

@@ -87,16 +87,12 @@ def _json_values(chunks: Iterable[str]) -> Iterator[tuple[str, Any]]:
     for line in lines:
         opening.append(line)
         if (size := size + len(line)) > limits.RECORD_CHARACTERS:
-            raise InputError(
-                f"is one JSON value of over {limits.RECORD_CHARACTERS:,} characters; use JSON Lines"
-            )
+            raise InputError(f"is one JSON value of over {limits.RECORD_CHARACTERS:,} characters; use JSON Lines")
     whole = parse_json("".join(opening))
     if whole is _BROKEN:
         yield from _json_lines(opening)
     else:
-        yield from (
-            (f"record {n}", value) for n, value in enumerate(whole if isinstance(whole, list) else [whole], 1)
-        )
+        yield from ((f"record {n}", value) for n, value in enumerate(whole if isinstance(whole, list) else [whole], 1))
 
 
 def _json_field(sample: list[Any], field: str | None) -> str:
@@ -141,9 +137,7 @@ def _header(opening: list[str], delimiters: str, field: str | None) -> tuple[int
     raise _unclear(candidates[0][2] if candidates else [], field)
 
 
-def _quoted_record(
-    line: str, following: deque[str], lines: Iterator[str], delimiter: str
-) -> tuple[list[str], int]:
+def _quoted_record(line: str, following: deque[str], lines: Iterator[str], delimiter: str) -> tuple[list[str], int]:
     """The fields of a record with quotes, and how many of `following` it takes. No fields if it is malformed."""
 
     def ahead() -> Iterator[str]:
@@ -185,9 +179,7 @@ def table_texts(chunks: Iterable[str], field: str | None, delimiters: str, bad: 
             if delimiter == "\t" and len(cells) != len(names):
                 cells, taken = unquoted, 0
         if not fits(cells):
-            bad.add(
-                f"line {number}", f"{len(cells)} fields, not {len(names)}" if cells else "unbalanced quotes"
-            )
+            bad.add(f"line {number}", f"{len(cells)} fields, not {len(names)}" if cells else "unbalanced quotes")
             continue
         for _ in range(taken):
             following.popleft()

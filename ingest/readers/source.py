@@ -62,11 +62,7 @@ def _explained() -> Iterator[None]:
         raise
     # Each decompressor has an error class of its own, with no common base.
     except Exception as error:
-        reason = (
-            error.strerror
-            if isinstance(error, OSError) and error.strerror
-            else f"damaged or cut short ({error})"
-        )
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else f"damaged or cut short ({error})"
         raise InputError(f"cannot be read: {reason}") from error
 
 

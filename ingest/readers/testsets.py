@@ -28,9 +28,7 @@ def _content(path: source.FilePath, encoding: str) -> list[tuple[int, str]]:
     """Numbered lines, without comments and without blank ones, a spreadsheet's included."""
     lines = enumerate(source.read_lines(path, encoding), 1)
     return [
-        (n, line)
-        for n, line in lines
-        if line.strip('\t ,;"\u00a0') and not line.lstrip().startswith(("#", "sep="))
+        (n, line) for n, line in lines if line.strip('\t ,;"\u00a0') and not line.lstrip().startswith(("#", "sep="))
     ]
 
 

@@ -31,9 +31,7 @@ class Lines(NamedTuple):
 
     def filled(self) -> tuple[pa.Array, Array]:
         """The lines that are not blank, and their numbers."""
-        lines = pc.ascii_rtrim(
-            pc.split_pattern(pa.array([self.text], pa.large_string()), "\n").flatten(), " \t"
-        )
+        lines = pc.ascii_rtrim(pc.split_pattern(pa.array([self.text], pa.large_string()), "\n").flatten(), " \t")
         kept = np.flatnonzero(pc.binary_length(lines).to_numpy())
         return lines.take(kept), self.first + kept
 
@@ -66,9 +64,7 @@ def _numbers(cells: pa.Array, sizes: Array, lines: pa.Array, numbers: Array, com
     try:
         return np.asarray(cells.cast(pa.float64()).to_numpy())
     except pa.ArrowInvalid:
-        wrong = ~pc.match_substring_regex(cells, f"(?i)^(?:{_NUMBER.pattern})$").to_numpy(
-            zero_copy_only=False
-        )
+        wrong = ~pc.match_substring_regex(cells, f"(?i)^(?:{_NUMBER.pattern})$").to_numpy(zero_copy_only=False)
         row = np.searchsorted(offsets_of(sizes), np.argmax(wrong), "right") - 1
         _refuse(np.arange(len(sizes)) == row, lines, numbers, complaint)
         raise
@@ -109,9 +105,7 @@ def barred(piece: Lines, dimensions: int, *, sparse: bool) -> Entries:
         pc.if_else(pc.equal(tails, ""), None, _single_spaced(tails, piece.text)), "," if sparse else " "
     )
     sizes = pc.list_value_length(cells).fill_null(0).to_numpy()
-    complaint = (
-        "does not hold pairs of dimension and number" if sparse else f"does not hold {dimensions} numbers"
-    )
+    complaint = "does not hold pairs of dimension and number" if sparse else f"does not hold {dimensions} numbers"
     _refuse(sizes % 2 == 1 if sparse else sizes != dimensions, lines, numbers, complaint)
     values = _numbers(cells.flatten(), sizes, lines, numbers, complaint)
     if sparse:

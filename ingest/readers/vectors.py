@@ -42,9 +42,7 @@ def _detect(head: bytes) -> VectorFormat:
 class VectorFile:
     """Opening reads the header. `entries` raises `InputError` at the first fault, naming the entry."""
 
-    def __init__(
-        self, path: source.FilePath, given: VectorFormat | None = None, encoding: str = "utf-8"
-    ) -> None:
+    def __init__(self, path: source.FilePath, given: VectorFormat | None = None, encoding: str = "utf-8") -> None:
         self._cursor = cursor = Cursor(source.read_bytes(path))
         self._encoding = source.codec_for(encoding).name
         self.format = given or _detect(cursor.peek(1 << 16))
@@ -82,9 +80,7 @@ class VectorFile:
             found = mapper(self._checked, self._binary_blocks())
         else:
             parse = (
-                partial(vector_text.barred, sparse=self.sparse)
-                if self.format in SSPACE_MAGIC
-                else vector_text.spaced
+                partial(vector_text.barred, sparse=self.sparse) if self.format in SSPACE_MAGIC else vector_text.spaced
             )
             found = mapper(lambda piece: self._checked(parse(piece, self.dimensions)), self._pieces)
         seen, last = 0, ""
@@ -93,9 +89,7 @@ class VectorFile:
                 seen, last = seen + len(block.words), block.words[-1]
                 yield block
         if self._stated not in (None, seen):
-            raise InputError(
-                f"ends after entry {seen:,} ({last!r}), but its header promises {self._stated:,}"
-            )
+            raise InputError(f"ends after entry {seen:,} ({last!r}), but its header promises {self._stated:,}")
 
     def _binary_entry(self) -> tuple[str, bytes]:
         cursor = self._cursor
@@ -131,9 +125,9 @@ class VectorFile:
 
     def _unpacked(self, rows: list[bytes]) -> Array | SparseRows:
         if not self.sparse:
-            return np.frombuffer(
-                b"".join(rows), "<f4" if self.format == "word2vec-binary" else ">f8"
-            ).reshape(len(rows), -1)
+            return np.frombuffer(b"".join(rows), "<f4" if self.format == "word2vec-binary" else ">f8").reshape(
+                len(rows), -1
+            )
         pairs = np.frombuffer(b"".join(rows), SPARSE_ENTRY)
         sizes = np.array([len(row) // SPARSE_ENTRY.itemsize for row in rows])
         return SparseRows(offsets_of(sizes), pairs["dimension"].astype(np.int32), pairs["value"])
@@ -146,9 +140,7 @@ class VectorFile:
                 raise InputError(f"the vector of {words[bad_rows[0]][:40]!r} {complaint}")
 
         with np.errstate(over="ignore", invalid="ignore"):
-            values = (vectors.values if isinstance(vectors, SparseRows) else vectors).astype(
-                np.float32, copy=False
-            )
+            values = (vectors.values if isinstance(vectors, SparseRows) else vectors).astype(np.float32, copy=False)
             usable = np.abs(values) <= limits.LARGEST_NUMBER
         unusable = f"holds NaN, or a number beyond {limits.LARGEST_NUMBER:g}"
         if not isinstance(vectors, SparseRows):
@@ -163,7 +155,5 @@ class VectorFile:
         refuse(rows[1:][np.diff(keys[order]) == 0], "names a dimension twice")
         return Entries(
             words,
-            SparseRows(vectors.offsets, columns[order].astype(np.int32), values[order]).where(
-                values[order] != 0
-            ),
+            SparseRows(vectors.offsets, columns[order].astype(np.int32), values[order]).where(values[order] != 0),
         )

@@ -13,6 +13,7 @@ _DENSE_ROWS = 4096
 _TASK_ENTRIES = 400_000
 # Directions this much weaker than the strongest are rounding noise.
 _RANK_TOLERANCE = 1e-6
+_TRUSTED_ENERGY = 0.9
 
 
 def add_product(matrix: SparseRows, dense: Codes, out: Array) -> None:
@@ -81,9 +82,13 @@ def _transpose_times(bands: Sequence[Band], dense: Codes, out: Array, workers: W
         workers.run(lambda rows: add_product(matrix.part(rows), part, out[rows]), tasks)  # noqa: B023
 
 
-def svd_basis(
-    bands: Sequence[Band], start: Codes, rank: int, passes: int, power: float, workers: Workers
-) -> Codes:
+def _weakest_trusted(values: Array) -> float:
+    """In a small corpus the last directions are all but empty. Boosted in full, they would swamp any new row."""
+    energy = np.cumsum(values**2)
+    return float(values[np.searchsorted(energy, _TRUSTED_ENERGY * energy[-1])])
+
+
+def svd_basis(bands: Sequence[Band], start: Codes, rank: int, passes: int, power: float, workers: Workers) -> Codes:
     """B such that `matrix @ B` is U Σ^power of the truncated SVD, by power iteration from `start`."""
     width = start.codes.shape[1]
     left = np.empty((bands[-1].rows.stop, width), np.float32)
@@ -96,4 +101,5 @@ def svd_basis(
             return Codes.empty(len(right), rank)
         _transpose_times(bands, _encoded(left, axes / values, width, workers), right, workers)
     values, axes = _axes(right, workers)
-    return _encoded(right, (axes * values ** (power - 2))[:, :rank], rank, workers)
+    values, axes = values[:rank], axes[:, :rank]
+    return _encoded(right, axes / values * np.maximum(values, _weakest_trusted(values)) ** (power - 1), rank, workers)

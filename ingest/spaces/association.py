@@ -39,9 +39,7 @@ class Contexts(NamedTuple):
     adjacent: int
     rates: Array
 
-    def associate(
-        self, job: Job, ids: Array, floor: float, finish: Callable[[slice, SparseRows], R]
-    ) -> Iterator[R]:
+    def associate(self, job: Job, ids: Array, floor: float, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block of these words' PMI rows. Blocks depend on the counts alone."""
         width = len(self.rates)
         visits = job.lexicon.counts[ids] * 2 * (job.settings.window + 1)

@@ -59,9 +59,7 @@ class Job:
 
 
 def stored_text(opener: Opener, spans: Callable[[], list[Span]], workers: Workers) -> stream.Text:
-    return lambda: stream.segments(
-        passages.read_tokens(opener, spans(), workers.read_tokens), workers.segment_tokens
-    )
+    return lambda: stream.segments(passages.read_tokens(opener, spans(), workers.read_tokens), workers.segment_tokens)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,7 @@ class Options:
 
 def numbered_labels(table: Mapping[str, list[str]], relations: list[str]) -> arcs.Groups:
     """Gives each relation the number of its label, downward and upward, counting through all modes' labels."""
-    numbers = {
-        label: number for number, label in enumerate(label for labels in table.values() for label in labels)
-    }
+    numbers = {label: number for number, label in enumerate(label for labels in table.values() for label in labels)}
     down, up = (
         [numbers.get(modes.label_for(name, mark, numbers) or "", -1) for name in relations]
         for mark in ("", modes.INVERSE)
@@ -71,18 +69,14 @@ class Cdt(Kind):
         settings: dict[str, Any] = {"labels": chosen.labels}
         if chosen.space_file is not None:
             if chosen.labels != "auto":
-                raise UsageError(
-                    "Give --space-file or --labels, not both: a space file lists its own labels."
-                )
+                raise UsageError("Give --space-file or --labels, not both: a space file lists its own labels.")
             project = read_project(chosen.space_file)
             dimensions, delta, entries = project.dimensions, _CDT_DELTA, _CDT_ENTRIES
             settings, stoplist = {"labels": "given", "modes": project.modes}, stoplist or project.stoplist
             require_range("The number of modes", len(project.modes), 1, limits.CDT_MODES)
             labels = [label for labels in project.modes.values() for label in labels]
             if len(set(labels)) != len(labels):
-                raise InputError(
-                    f"{chosen.space_file} lists the label {max(labels, key=labels.count)!r} twice."
-                )
+                raise InputError(f"{chosen.space_file} lists the label {max(labels, key=labels.count)!r} twice.")
         settings |= {
             "delta": delta if chosen.delta is None else chosen.delta,
             "entries": entries if chosen.entries is None else chosen.entries,
@@ -110,14 +104,10 @@ class Cdt(Kind):
             table: dict[str, list[str]] = space.settings["modes"]
             labels, lemmas, counts = arcs.count_neighbours(session, numbered_labels(table, list(relations)))
         distinct, places = np.unique(lemmas, return_inverse=True)
-        alphabetical = np.argsort(
-            job.lexicon.with_counts(np.zeros(len(job.lexicon), int)).by_frequency(distinct)
-        )
+        alphabetical = np.argsort(job.lexicon.with_counts(np.zeros(len(job.lexicon), int)).by_frequency(distinct))
         order = np.lexsort((-alphabetical[places], -counts, labels))
         bounds = np.searchsorted(labels[order], np.arange(sum(map(len, table.values())) + 1))
-        rankings = iter(
-            [lemmas[order[start:stop]].tolist() for start, stop in zip(bounds, bounds[1:], strict=False)]
-        )
+        rankings = iter([lemmas[order[start:stop]].tolist() for start, stop in pairwise(bounds)])
         barred = set(np.setdiff1d(distinct, self._allowed(job, distinct)).tolist())
         # Hashes, because a word that leaves the index and comes back has a new id.
         vocabularies = np.zeros((len(table), space.dimensions), np.uint64)

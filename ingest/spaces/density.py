@@ -45,9 +45,7 @@ def _strongest(pmi: SparseRows, rates: Array) -> tuple[Array, Array]:
     width = max(int(sizes.max(initial=0)), _MIXED_CONTEXTS)
     logs = np.float32(_FREQUENCY_POWER) * np.log(rates) + np.log(_DAMPING / (_DAMPING + rates))
     weights = (
-        np.square(pmi.values)
-        * pmi.values
-        * np.exp(np.float32(_FREQUENCY_POWER) * pmi.values + logs.take(pmi.columns))
+        np.square(pmi.values) * pmi.values * np.exp(np.float32(_FREQUENCY_POWER) * pmi.values + logs.take(pmi.columns))
     )
     # A positive float's bits sort as it does, so one integer sort ranks the weights and carries their columns.
     keys = np.zeros((pmi.height, width), np.int64)
@@ -62,9 +60,9 @@ def _leading(states: Array, rank: int) -> Array:
     size = states.shape[1]
     if size > rank + _EXTRA_DIRECTIONS:
         # One step of subspace iteration, from sums of the states taken in turn.
-        buckets = (
-            np.arange(size) % (rank + _EXTRA_DIRECTIONS) == np.arange(rank + _EXTRA_DIRECTIONS)[:, None]
-        ).astype(np.float32)
+        buckets = (np.arange(size) % (rank + _EXTRA_DIRECTIONS) == np.arange(rank + _EXTRA_DIRECTIONS)[:, None]).astype(
+            np.float32
+        )
         states = np.linalg.qr(states @ (buckets @ states).mT)[0].mT @ states
     axes = np.linalg.eigh(states @ states.mT)[1][..., : -rank - 1 : -1]
     return np.asarray(np.ascontiguousarray(axes.mT) @ states)
@@ -107,7 +105,8 @@ class Density(Kind):
         source = chosen.source or (DEFAULT_SPACE if DEFAULT_SPACE in semantic else next(iter(semantic), None))
         if source is None or source not in semantic:
             raise InputError(
-                f"A density space is built on a semantic one, named by --source. The index has: {', '.join(semantic) or 'none'}."
+                f"A density space is built on a semantic one, named by --source. "
+                f"The index has: {', '.join(semantic) or 'none'}."
             )
         base = spaces[source].space
         dimensions = min(_DIMENSIONS, base.dimensions) if chosen.dimensions is None else chosen.dimensions
@@ -135,9 +134,7 @@ class Density(Kind):
         )
         rates = context_rates(job.lexicon.counts[contexts], _SMOOTHING).astype(np.float32)
         arrays = {"contexts": contexts, "rates": rates, **states._asdict()}
-        return Fit(
-            arrays, self.rows(replace(job, held=replace(job.held, arrays=job.held.arrays | arrays)), ids)
-        )
+        return Fit(arrays, self.rows(replace(job, held=replace(job.held, arrays=job.held.arrays | arrays)), ids))
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         arrays, rank = job.held.arrays, job.held.space.settings["rank"]
@@ -148,8 +145,6 @@ class Density(Kind):
             (columns, weights), words = _strongest(pmi, arrays["rates"]), ordered[block]
             own = self._directions(job, words)
             batches = blocks(len(words), _BATCH_NUMBERS // (_MIXED_CONTEXTS * own.shape[1]) + 1)
-            return Rows.join(
-                [_operators(words[b], (columns[b], weights[b]), states, own[b], rank) for b in batches]
-            )
+            return Rows.join([_operators(words[b], (columns[b], weights[b]), states, own[b], rank) for b in batches])
 
         return Contexts(arrays["contexts"], 0, arrays["rates"]).associate(job, ordered, 0, finish)

@@ -42,9 +42,7 @@ class RandomIndexing(Kind):
 
     def design(self, options: Mapping[str, Any], rule: TokenRule, spaces: Mapping[str, Held]) -> Design:
         chosen = options_of("random", Options, options)
-        design = Design(
-            _DEFAULT_DIMENSIONS if chosen.dimensions is None else chosen.dimensions, asdict(chosen)
-        )
+        design = Design(_DEFAULT_DIMENSIONS if chosen.dimensions is None else chosen.dimensions, asdict(chosen))
         if chosen.index_vectors is not None:
             words, vectors, length = read_index_vectors(chosen.index_vectors, chosen.dimensions)
             hashes = hash_words(words)
@@ -67,9 +65,7 @@ class RandomIndexing(Kind):
         space, arrays = job.held.space, job.held.arrays
         hashes = job.lexicon.hashes(ids)
         keys = ternary.seeded(hashes, space.settings["seed"])
-        drawn = ternary.index_vectors(
-            keys, space.dimensions, space.settings["nonzeros"], space.settings["variance"]
-        )
+        drawn = ternary.index_vectors(keys, space.dimensions, space.settings["nonzeros"], space.settings["variance"])
         if not len(arrays.get(_HASHES, ())):
             return drawn
         given = SparseRows(*(arrays[GIVEN + name] for name in SparseRows._fields))
@@ -98,9 +94,7 @@ class RandomIndexing(Kind):
         sizes = np.diff(vectors.offsets)
         # Column 0 ends a document, and the last stands for filtered words, which keep their place but add nothing.
         by_column = (offsets_of(np.pad(sizes, 1)), vectors.columns, vectors.values)
-        permutations = ternary.permutations(
-            space.dimensions, window, space.settings["order"], space.settings["seed"]
-        )
+        permutations = ternary.permutations(space.dimensions, window, space.settings["order"], space.settings["seed"])
         additions = 2 * window * int(sizes.max(initial=0))
 
         def count(postings: counting.Postings, block: slice) -> SparseRows:

@@ -178,9 +178,7 @@ class Semantic(Kind):
                 vectors.put(item[0], _centred(item[1].get()[: len(lending) - item[0].start], centre))
 
         job.workers.run(lend, folded)
-        lenders = Lenders(
-            job.lexicon.words(lending), job.lexicon.counts[lending], np.arange(len(lending)), vectors
-        )
+        lenders = Lenders(job.lexicon.words(lending), job.lexicon.counts[lending], np.arange(len(lending)), vectors)
         finish = partial(self._finished, job, centre, lenders, positions_by_id(lending, len(job.lexicon)))
         return job.workers.map(finish, _regrouped((ids[rows], kept.get()) for rows, kept in folded))
 
@@ -208,9 +206,7 @@ class Semantic(Kind):
         space = job.held.space
         ids, vectors = block[0], _centred(block[1], centre)
         if space.settings["spelling"]:
-            vectors += space.settings["spelling"] * lenders.directions(
-                job.lexicon.words(ids), own_slots[ids], vectors
-            )
+            vectors += space.settings["spelling"] * lenders.directions(job.lexicon.words(ids), own_slots[ids], vectors)
         return Rows.dense(ids, np.rint(unit(vectors[:, : space.dimensions]) * UNIT_STEPS) / UNIT_STEPS + 0)
 
 

@@ -75,7 +75,5 @@ class Lenders:
             holders = (*self._grams.take(places[shared]), self._weights)
             users = (*grams.take(shared), own_slots.astype(np.int32))
             total = np.empty(guides.shape[1], np.float32)
-            kernels.add_gram_means(
-                holders, users, (self._vectors.codes, self._vectors.scales), guides, total, out
-            )
+            kernels.add_gram_means(holders, users, (self._vectors.codes, self._vectors.scales), guides, total, out)
         return unit(out)

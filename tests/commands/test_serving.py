@@ -56,9 +56,7 @@ def test_texts_are_posted(client, topics):
     for body in ({"content": "wave é"}, {"json": {"text": "wave é"}}, {"json": {"texts": ["wave é"]}}):
         assert client.post("api/project", **body).json()[0]["vector"] == pytest.approx(expected)
     assert client.post("api/tag?word=bank", content="x\nboat bank").json()[0]["line"] == 2
-    assert client.post("api/similarity", json={"a": "wave", "b": "Wave"}).json()[0]["score"] == pytest.approx(
-        1
-    )
+    assert client.post("api/similarity", json={"a": "wave", "b": "Wave"}).json()[0]["score"] == pytest.approx(1)
     described = client.get("openapi.json").json()["paths"]
     names = {
         parameter["name"]
@@ -151,11 +149,7 @@ def test_answers_follow_the_watcher_which_does_not_outlive_the_server(corpus):
 def test_the_page_in_a_browser(corpus):
     from playwright.sync_api import expect, sync_playwright
 
-    if not (
-        browser := next(
-            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-        )
-    ):
+    if not (browser := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
         pytest.skip("no Chromium is on the PATH")
     flags = [
         "--disable-gpu",
@@ -189,7 +183,9 @@ def test_the_page_in_a_browser(corpus):
 
         page.get_by_role("link", name="Analogy").click()
         expect(page.get_by_label("first word")).to_be_focused()
-        page.keyboard.type("dog\tcat\tpuppy\n")
+        for word, key in (("dog", "Tab"), ("cat", "Tab"), ("puppy", "Enter")):
+            page.keyboard.type(word)
+            page.keyboard.press(key)
         expect(page.locator(".sentence")).to_have_text("dog is to cat as puppy is to kitten")
 
         markup = "<img src=x onerror=alert(1)> zebra <b>bold</b>"

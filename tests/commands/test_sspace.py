@@ -12,9 +12,7 @@ from lexspace.ingest.readers.vectors import VectorFile
 def read(path):
     file, found = VectorFile(path), {}
     for words, rows in file.entries():
-        found.update(
-            zip(words, rows.dense(file.dimensions) if isinstance(rows, SparseRows) else rows, strict=True)
-        )
+        found.update(zip(words, rows.dense(file.dimensions) if isinstance(rows, SparseRows) else rows, strict=True))
     return found
 
 

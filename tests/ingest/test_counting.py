@@ -112,7 +112,7 @@ def test_a_cluster_gives_the_same_counts_even_if_a_worker_dies(tmp_path, corpus)
                 corpus, unit="line", scheduler=cluster.scheduler_address
             )
             assert workers[0].wait(10) == -9
-            assert {"tokenise", "_pairs"} <= {name.strip("'") for name in cluster.scheduler.task_prefixes}
+            assert {"tokenise", "pairs"} <= set(cluster.scheduler.task_prefixes)
         finally:
             for worker in workers:
                 worker.kill()

@@ -118,9 +118,7 @@ def test_an_index_and_its_corpus_move_together(tmp_path):
     write(tmp_path / "here" / "text" / "a.txt", "some words")
     Index(tmp_path / "here" / "i.duckdb").ingest(tmp_path / "here" / "text")
     shutil.copytree(tmp_path / "here", tmp_path / "there")
-    assert done(Index(tmp_path / "there" / "i.duckdb").ingest(tmp_path / "there" / "text")) == {
-        "unchanged": 1
-    }
+    assert done(Index(tmp_path / "there" / "i.duckdb").ingest(tmp_path / "there" / "text")) == {"unchanged": 1}
 
 
 def test_prune_spares_an_empty_or_missing_folder_and_all_others(index, tmp_path):

@@ -1,3 +1,6 @@
+import unicodedata
+from itertools import pairwise
+
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -25,8 +28,6 @@ TEXTS = st.one_of(st.text(AWKWARD, max_size=40), st.text(max_size=20))
     ],
 )
 def test_words(text, words):
-    import unicodedata
-
     assert tokeniser.split(text, "words") == [unicodedata.normalize("NFC", word) for word in words]
 
 
@@ -44,9 +45,7 @@ def test_whitespace_folds_nothing():
 def test_the_bulk_path_equals_the_plain_one(texts, rule):
     words, offsets, codes = tokeniser.tokenise(pa.array(texts, pa.large_string()), rule)
     spelt = words.take(codes).to_pylist()
-    assert [spelt[a:b] for a, b in zip(offsets, offsets[1:], strict=False)] == [
-        tokeniser.split(text, rule) for text in texts
-    ]
+    assert [spelt[a:b] for a, b in pairwise(offsets)] == [tokeniser.split(text, rule) for text in texts]
     assert len(set(words.to_pylist())) == len(words)
 
 
@@ -61,6 +60,4 @@ def test_passages_split_no_token_and_ignore_how_the_text_arrives(piece, step, un
     whole = list(plain.passages(plain.fragments([text], unit), "words", keep_blank=False))
     chunks = [text[start : start + step] for start in range(0, len(text), step)]
     assert list(plain.passages(plain.fragments(chunks, unit), "words", keep_blank=False)) == whole
-    assert [word for _, part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(
-        text, "words"
-    )
+    assert [word for _, part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(text, "words")

@@ -29,9 +29,7 @@ def watching(folder, *options, stop=signal.SIGTERM):
 def holds(index, **expected):
     def check():
         with suppress(LexspaceError):
-            return {
-                row.path.removeprefix("corpus/"): row.tokens for row in index.sql("FROM files")
-            } == expected
+            return {row.path.removeprefix("corpus/"): row.tokens for row in index.sql("FROM files")} == expected
 
     return eventually(check)
 
@@ -85,9 +83,7 @@ def test_it_waits_for_a_stock_client_and_queries_go_on(index, corpus):
     index.ingest(write(corpus / "a", topical(0)).parent)
     with (
         watching(corpus) as log,
-        subprocess.Popen(
-            [STOCK_CLIENT, index.path, "-csv"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as client,
+        subprocess.Popen([STOCK_CLIENT, index.path, "-csv"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client,
     ):
         client.stdin.write(b"SELECT count(*) AS n FROM words;\n")
         client.stdin.flush()

@@ -43,16 +43,13 @@ def test_the_other_weightings_take_out_the_corpus_mean(topics, weighting):
 def test_search_equals_comparing_every_projection(topics, space):
     stored = select(topics.path, "SELECT text FROM passages WHERE corpus = 'new'")
     query, *others = (
-        row.vector
-        for row in topics.project_texts(["violin choir", *(text for (text,) in stored)], space=space)
+        row.vector for row in topics.project_texts(["violin choir", *(text for (text,) in stored)], space=space)
     )
     found = topics.documents("violin choir", n=5, space=space, corpus="new")
     assert [row.score for row in found] == pytest.approx(
         sorted((cosine(query, other) for other in others), reverse=True)[:5], abs=1e-5
     )
-    assert all(
-        row.corpus == "new" and set(row.preview.split()) & set(TOPICS["music"].split()) for row in found
-    )
+    assert all(row.corpus == "new" and set(row.preview.split()) & set(TOPICS["music"].split()) for row in found)
 
 
 def test_search_follows_ingest_and_remove(index, corpus):

@@ -41,9 +41,7 @@ def test_collocates_follow_their_formulas(topics):
             pytest.approx(14 + math.log2(2 * row.count / (counts["lute"] + counts[row.word]))),
         )
     for row in topics.collocates("lute", measure="pmi"):
-        assert row.score == pytest.approx(
-            math.log2(row.count / row_total / (counts[row.word] / counts.total()))
-        )
+        assert row.score == pytest.approx(math.log2(row.count / row_total / (counts[row.word] / counts.total())))
     assert topics.collocates("lute", measure="log-likelihood")[0].word in TOPICS["music"]
     assert topics.collocates("cloud", corpus="new")[0].word in TOPICS["money"] + " bank"
 

@@ -26,9 +26,7 @@ def test_gensim_reads_ours_and_we_read_its(topics, index, binary):
 
     topics.export("ours", "word2vec-binary" if binary else "word2vec", top=20)
     theirs = KeyedVectors.load_word2vec_format("ours", binary=binary)
-    assert theirs.index_to_key == [
-        row.word for row in topics.sql("FROM words ORDER BY count DESC, word LIMIT 20")
-    ]
+    assert theirs.index_to_key == [row.word for row in topics.sql("FROM words ORDER BY count DESC, word LIMIT 20")]
     theirs.save_word2vec_format("theirs", binary=binary)
     index.import_vectors("theirs", "theirs")
     assert [row.word for row in index.neighbours("bank", n=5)] == [

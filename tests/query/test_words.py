@@ -12,8 +12,7 @@ PLAIN = {
     "pearson": lambda a, b: stats.pearsonr(a, b)[0],
     "spearman": lambda a, b: stats.spearmanr(a, b)[0],
     "jaccard": lambda a, b: (
-        len(set(np.flatnonzero(a)) & set(np.flatnonzero(b)))
-        / len(set(np.flatnonzero(a)) | set(np.flatnonzero(b)))
+        len(set(np.flatnonzero(a)) & set(np.flatnonzero(b))) / len(set(np.flatnonzero(a)) | set(np.flatnonzero(b)))
     ),
     "tanimoto": lambda a, b: a @ b / (a @ a + b @ b - a @ b),
 }
@@ -34,9 +33,7 @@ def test_the_quick_scan_equals_a_full_one(crowd):
     index, matrix = crowd
     for word in range(0, 3000, 300):
         scores = np.array([cosine(row, matrix[word]) for row in matrix])
-        assert [row.word for row in index.neighbours(f"w{word}")] == [
-            f"w{n}" for n in np.argsort(-scores)[1:11]
-        ]
+        assert [row.word for row in index.neighbours(f"w{word}")] == [f"w{n}" for n in np.argsort(-scores)[1:11]]
 
 
 @pytest.mark.parametrize("metric", PLAIN)
@@ -124,9 +121,7 @@ def test_similarity_scores_equal_scipys(topics, tmp_path):
         ("rose", "tax", 3),
         ("wave", "elf", 5),
     ]
-    (row,) = topics.evaluate_similarity(
-        write(tmp_path / "p", "\n".join(f"{a},{b},{score}" for a, b, score in pairs))
-    )
+    (row,) = topics.evaluate_similarity(write(tmp_path / "p", "\n".join(f"{a},{b},{score}" for a, b, score in pairs)))
     expected = stats.spearmanr([topics.similarity(a, b)[0].score for a, b, _ in pairs[:4]], [9, 1, 9, 3])[0]
     assert (row.spearman, row.covered, row.total) == (pytest.approx(expected), 4, 5)
 
@@ -171,8 +166,6 @@ def test_sql_only_reads_the_index(topics, tmp_path, query):
 
 
 def test_sql_rows(topics):
-    assert topics.sql("SELECT word, 1 AS word FROM words WHERE word = 'wave'") == [
-        {"word": "wave", "word_1": 1}
-    ]
+    assert topics.sql("SELECT word, 1 AS word FROM words WHERE word = 'wave'") == [{"word": "wave", "word_1": 1}]
     with pytest.raises(InputError, match="more than 5 rows"):
         topics.sql("FROM words", max_rows=5)

@@ -1,5 +1,6 @@
 """Real processes on one file: kills, concurrent writers, stock clients, backups and full disks."""
 
+import itertools
 import os
 import random
 import resource
@@ -76,9 +77,7 @@ def test_writers_and_readers_at_once(index, corpus):
     def read(_):
         while any(writer.poll() is None for writer in writers):
             assert len(index.neighbours("wave")) == 10
-            (row,) = index.sql(
-                "SELECT (SELECT sum(count) FROM words) AS counted, sum(tokens) AS listed FROM files"
-            )
+            (row,) = index.sql("SELECT (SELECT sum(count) FROM words) AS counted, sum(tokens) AS listed FROM files")
             assert row.counted == row.listed and row.counted % 2400 == 0
 
     with ThreadPoolExecutor(2) as pool:
@@ -100,9 +99,7 @@ def test_the_file_alone_is_the_whole_index(topics, tmp_path):
         capture_output=True,
     )
     assert done.stdout.split()[-1] == b"2"
-    assert "v1.4" in str(
-        select("alone.duckdb", "SELECT tags FROM duckdb_databases() WHERE database_name = 'alone'")
-    )
+    assert "v1.4" in str(select("alone.duckdb", "SELECT tags FROM duckdb_databases() WHERE database_name = 'alone'"))
 
 
 def test_a_restored_backup_is_noticed(index, corpus):
@@ -149,9 +146,7 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
     with pytest.raises(InputError, match="exists"):
         index.snapshot("copy.duckdb")
     index.compact()
-    assert [
-        path for path in tmp_path.rglob("*") if path.is_file() and b"zqxsecret" in path.read_bytes()
-    ] == []
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"zqxsecret" in path.read_bytes()] == []
     for copy in (index, Index("copy.duckdb")):
         assert (views(copy.path, before), copy.neighbours("wave")) == (before, nearest)
         assert select(copy.path, "FROM notes") == [("mine",)]
@@ -159,13 +154,14 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
         assert_sound(copy)
 
 
-def test_churn_does_not_grow_the_file_without_bound(index, corpus):
+def test_churn_does_not_grow_the_file_without_bound(index, corpus, monkeypatch):
+    monkeypatch.setattr("lexspace.ingest.update._WASTE_BYTES", 0)
     index.ingest(write(corpus / "base", zipfian(0, 1_000)))
     sizes = []
     for number in range(8):
-        index.ingest(write(corpus / "churn", zipfian(number, 100_000, words=2_000)), window=10)
+        index.ingest(write(corpus / "churn", zipfian(number, 100_000, words=2_000)))
         sizes.append(select(index.path, "SELECT count(*) FROM store_pair")[0][0])
-    assert min(later - earlier for earlier, later in zip(sizes, sizes[1:], strict=False)) < 0
+    assert min(later - earlier for earlier, later in itertools.pairwise(sizes)) < 0
 
 
 @pytest.mark.parametrize(

@@ -118,9 +118,7 @@ def test_what_is_not_text_is_skipped_and_one_bad_file_holds_up_no_other(corpus):
     (corpus / "alias.txt").symlink_to("good.txt")
     for _ in range(2):
         notes = run("ingest", corpus, corpus / "good.txt", "--index", corpus / "own.duckdb", status=1).stderr
-        assert all(
-            name in notes for name in ("paper.pdf", "blob", "good.txt~", "cut.gz", "pipe", "own.duckdb")
-        )
+        assert all(name in notes for name in ("paper.pdf", "blob", "good.txt~", "cut.gz", "pipe", "own.duckdb"))
         assert "hidden" not in notes
         assert documents_of(corpus / "own.duckdb") == [["good", "words"]]
     assert select(corpus / "own.duckdb", "SELECT path FROM files ORDER BY 1") == [

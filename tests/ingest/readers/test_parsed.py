@@ -53,17 +53,11 @@ def test_a_treebank_gives_the_arcs_of_a_plain_loop(index):
     file = data("conllu", "en_ewt-ud-dev.conllu.gz")
     text, expected = gzip.decompress(file.read_bytes()).decode(), Counter()
     for sentence in text.split("\n\n"):
-        rows = {
-            row[0]: row for row in (line.split("\t") for line in sentence.split("\n")) if row[0].isdigit()
-        }
+        rows = {row[0]: row for row in (line.split("\t") for line in sentence.split("\n")) if row[0].isdigit()}
         expected.update(row[7] for row in rows.values() if row[6] != "0")
     index.ingest(file)
     assert (
-        dict(
-            select(
-                index.path, "SELECT relation, sum(count) FROM arcs WHERE relation NOT LIKE '%-1' GROUP BY 1"
-            )
-        )
+        dict(select(index.path, "SELECT relation, sum(count) FROM arcs WHERE relation NOT LIKE '%-1' GROUP BY 1"))
         == expected
     )
     assert index.status()[0].documents == text.count("# newdoc")

@@ -28,9 +28,7 @@ def binary(end):
 
 def parsed(path):
     blocks = list(VectorFile(path).entries())
-    return [word for block in blocks for word in block.words], np.concatenate(
-        [block.vectors for block in blocks]
-    )
+    return [word for block in blocks for word in block.words], np.concatenate([block.vectors for block in blocks])
 
 
 @pytest.mark.parametrize(
@@ -90,9 +88,7 @@ def test_every_s_space_sample_imports(index):
     for file in data("sspace").glob("*.sspace"):
         index.import_vectors(file, file.stem)
     for prefix, size in (("", 30), ("edge-", 4)):
-        found = [
-            vectors(index.path, prefix + name) for name in ("text", "binary", "sparse_text", "sparse_binary")
-        ]
+        found = [vectors(index.path, prefix + name) for name in ("text", "binary", "sparse_text", "sparse_binary")]
         assert len(found[0]) == size
         for other in found[1:]:
             np.testing.assert_equal(other, found[0])
@@ -126,16 +122,9 @@ def java_string(text):
     return struct.pack(">H", len(text)) + text.encode()
 
 
-JAVA = (
-    b"\xac\xed\0\5sr" + java_string("M") + bytes(8) + b"\3\0\2I" + java_string("n") + b"L" + java_string("m")
-)
+JAVA = b"\xac\xed\0\5sr" + java_string("M") + bytes(8) + b"\3\0\2I" + java_string("n") + b"L" + java_string("m")
 JAVA += (
-    b"t"
-    + java_string("Lx;")
-    + b"xp\0\0\0\1ur"
-    + java_string("[I")
-    + bytes(8)
-    + b"\2\0\0xp\0\0\0\1\0\0\0\7q\0\x7e\0\1x"
+    b"t" + java_string("Lx;") + b"xp\0\0\0\1ur" + java_string("[I") + bytes(8) + b"\2\0\0xp\0\0\0\1\0\0\0\7q\0\x7e\0\1x"
 )
 PARSERS = {
     "vectors": lambda path: list(VectorFile(path).entries()),

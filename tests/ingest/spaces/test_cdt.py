@@ -13,9 +13,7 @@ MODES = {"subj": ["nsubj", "agent"], "obj": ["dobj"], "subj-1": ["nsubj-1"], "re
 
 def project(folder, modes, size, stoplist=""):
     write(folder / "stop.txt", stoplist)
-    parts = [
-        f'<space>\n<hyperparameters>\ndimensionality="{size}"\nstoplistfile="stop.txt"\n</hyperparameters>'
-    ]
+    parts = [f'<space>\n<hyperparameters>\ndimensionality="{size}"\nstoplistfile="stop.txt"\n</hyperparameters>']
     for number, (name, labels) in enumerate(modes.items(), 1):
         parts += [
             f'<mode index="{number}" name="{name}">',
@@ -52,12 +50,8 @@ def test_the_worked_example(index, corpus, tmp_path):
         ["subj:cat obj:mouse"] * 2,
         pytest.approx(10.052680 / 28.765535, abs=1e-6),
     )
-    traces = {
-        word: share for row in rows if row.shares for word, share in zip(row.words, row.shares, strict=True)
-    }
-    assert traces == pytest.approx(
-        {"dog": 0.650530, "cat": 0.349470, "ball": 0.480571, "mouse": 0.519429}, abs=1e-6
-    )
+    traces = {word: share for row in rows if row.shares for word, share in zip(row.words, row.shares, strict=True)}
+    assert traces == pytest.approx({"dog": 0.650530, "cat": 0.349470, "ball": 0.480571, "mouse": 0.519429}, abs=1e-6)
     assert [row.word for row in index.neighbours("chase", space="cdt")] == ["catch"]
     for refused in (
         lambda: index.analogy("dog", "cat", "ball", space="cdt"),
@@ -77,9 +71,7 @@ class Naive:
         for number, sentences in enumerate(documents):
             for sentence in sentences:
                 for place, (word, head, relation) in enumerate(sentence, 1):
-                    arcs = [
-                        (label.partition(":")[0], other) for other, above, label in sentence if above == place
-                    ]
+                    arcs = [(label.partition(":")[0], other) for other, above, label in sentence if above == place]
                     arcs += [(relation.partition(":")[0] + "-1", sentence[head - 1][0])] if head else []
                     self.uses[word].append((number, arcs))
                     for label, other in arcs:
@@ -91,12 +83,7 @@ class Naive:
                 sorted(by_label[label], key=lambda word: (by_label[label][word], word), reverse=True)
                 for label in labels
             ]
-            offers = [
-                word
-                for turn in itertools.zip_longest(*ranked)
-                for word in turn
-                if word and word not in stoplist
-            ]
+            offers = [word for turn in itertools.zip_longest(*ranked) for word in turn if word and word not in stoplist]
             self.contexts.append([None, *list(dict.fromkeys(offers))[:size]])
 
     def overlap(self, s, t):
@@ -127,18 +114,14 @@ class Naive:
                 for m, x in enumerate(e)
                 if x
             ]
-            weights[s, t] = max(
-                0, self.delta + math.log(count / len(self.uses[word])) + sum(rarities) / len(rarities)
-            )
+            weights[s, t] = max(0, self.delta + math.log(count / len(self.uses[word])) + sum(rarities) / len(rarities))
         kept = sorted(weights, key=lambda pair: (round(weights[pair], 10), pair))[-self.entries :]
         trace = sum(weights[pair] * self.overlap(*pair) for pair in kept)
         return {pair: weights[pair] / trace for pair in kept} if trace else {}
 
     def inner(self, a, b):
         first, second = self.operator(a).items(), self.operator(b).items()
-        return sum(
-            x * y * self.overlap(s, u) * self.overlap(t, v) for (s, t), x in first for (u, v), y in second
-        )
+        return sum(x * y * self.overlap(s, u) * self.overlap(t, v) for (s, t), x in first for (u, v), y in second)
 
 
 def random_documents(seed, count):
@@ -154,9 +137,7 @@ def random_documents(seed, count):
     return [[sentence() for _ in range(chance.randrange(1, 4))] for _ in range(count)]
 
 
-@pytest.mark.parametrize(
-    ("seed", "size", "delta", "entries"), [(0, 3, 10, 1000), (1, 4, 10, 7), (2, 9, 1, 25)]
-)
+@pytest.mark.parametrize(("seed", "size", "delta", "entries"), [(0, 3, 10, 1000), (1, 4, 10, 7), (2, 9, 1, 25)])
 def test_random_corpora_equal_a_naive_model_after_changes_and_a_refit(tmp_path, seed, size, delta, entries):
     documents, index = random_documents(seed, 14), Index("cdt.duckdb")
     index.ingest(
@@ -165,9 +146,7 @@ def test_random_corpora_equal_a_naive_model_after_changes_and_a_refit(tmp_path, 
             write(tmp_path / "a", conll(documents[:6])),
         ]
     )
-    index.space_add(
-        "cdt", "cdt", space_file=project(tmp_path, MODES, size, "c\n"), delta=delta, entries=entries
-    )
+    index.space_add("cdt", "cdt", space_file=project(tmp_path, MODES, size, "c\n"), delta=delta, entries=entries)
     index.ingest(write(tmp_path / "b", conll(documents[6:])))
     index.remove(tmp_path / "passing")
     index.space_refit("cdt")

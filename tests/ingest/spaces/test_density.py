@@ -7,9 +7,7 @@ from lexspace import Index, InputError
 
 def operators(path, size):
     """Full matrices, rebuilt from the table."""
-    rows = select(
-        path, "SELECT w.word, factor, scales FROM store_factor f JOIN store_word w ON w.id = f.word"
-    )
+    rows = select(path, "SELECT w.word, factor, scales FROM store_factor f JOIN store_word w ON w.id = f.word")
     factors = {
         word: np.frombuffer(codes, np.int8).reshape(len(scales), -1)[:, :size] * np.array(scales)[:, None]
         for word, codes, scales in rows

@@ -66,9 +66,11 @@ def test_a_mapping_follows_the_seed_and_survives_export(tmp_path):
     one.export("map.json", "index-vectors")
     two.space_add("loaded", "random", index_vectors="map.json", seed=6)
     first = mapping(one.path, "r", 99)["shared"].tolist()
-    assert [
-        mapping(two.path, name, 99)["shared"].tolist() == first for name in ("r", "reseeded", "loaded")
-    ] == [True, False, True]
+    assert [mapping(two.path, name, 99)["shared"].tolist() == first for name in ("r", "reseeded", "loaded")] == [
+        True,
+        False,
+        True,
+    ]
     with pytest.raises(InputError, match="99 dimensions"):
         two.space_add("wrong", "random", index_vectors="map.json", dimensions=50)
 

@@ -17,15 +17,13 @@ def test_pmi_follows_its_formula():
 
 def test_the_basis_gives_numpys_svd():
     random = np.random.default_rng(0)
-    matrix = (random.random((300, 6)) ** 4 @ random.random((6, 5000)) ** 4).astype(np.float32)
+    matrix = (random.standard_normal((300, 6)) @ random.standard_normal((6, 5000))).astype(np.float32)
     with Workers() as workers:
         bands = []
         for rows in (slice(0, 120), slice(120, 300)):
             part = SparseRows.from_dense(matrix[rows])
             bands.append(
-                algebra.Band(
-                    rows, workers.keep(part, part), workers.keep(algebra.transposed(part, 5000), part)
-                )
+                algebra.Band(rows, workers.keep(part, part), workers.keep(algebra.transposed(part, 5000), part))
             )
         basis = algebra.svd_basis(bands, Codes.of(random.standard_normal((5000, 32))), 6, 2, 0.5, workers)
     ours = algebra.product(SparseRows.from_dense(matrix), basis)
@@ -69,9 +67,7 @@ def test_a_refit_equals_a_fresh_build_whatever_the_order_threads_and_hash_seed(t
     for file in [write(tmp_path / "passing.txt", zipfian(9, 3_000)), *files[::-1]]:
         lived.ingest(file, unit="line", threads=3)
     lived.remove(tmp_path / "passing.txt")
-    assert any(
-        (a != vectors("fresh.duckdb")[word]).any() for word, a in list(vectors(lived.path).items())[:1]
-    )
+    assert any((a != vectors("fresh.duckdb")[word]).any() for word, a in list(vectors(lived.path).items())[:1])
     lived.space_refit("semantic", threads=3)
     np.testing.assert_equal(vectors(lived.path), vectors("fresh.duckdb"))
 
