@@ -78,7 +78,7 @@ class Index(Reader):
 
         threads, memory = options.get("threads"), options.get("memory")
         with Workers(threads, memory, scheduler, folder=self._database.sidecar, progress=self._progress) as workers:
-            yield Database(self.path, memory=workers.memory // 3, threads=workers.threads), workers
+            yield Database(self.path, memory=workers.database_memory, threads=workers.threads), workers
 
     @contextmanager
     def _updating(self, options: Resources, *, create: bool = False) -> Iterator["Update"]:

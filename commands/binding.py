@@ -44,7 +44,8 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
     types = [annotation] if get_origin(annotation) in (None, Literal, Sequence) else get_args(annotation)
     first = next(item for item in types if item is not NoneType)
     shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
-    details: dict[str, Any] = {"help": (help_for(command, name) + shown).replace("%", "%%")}
+    described = help_for(command, name)
+    details: dict[str, Any] = {"help": (described + shown * ("Default" not in described)).replace("%", "%%")}
     flags = _FLAGS.get(name, ["--" + name.rstrip("_").replace("_", "-")])
     if first is bool:
         parser.add_argument(

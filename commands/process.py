@@ -18,6 +18,8 @@ def tune() -> None:
         mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
         mallopt(_MMAP_MAX, 0)
         mallopt(_ARENA_MAX, 1)
+    # Workers come back from compiled code often, and each time would wait this long for the interpreter.
+    sys.setswitchinterval(0.0005)
     # Nearly all objects come from imports and live for good, so collecting often finds nothing.
     gc.set_threshold(200_000)
 

@@ -83,7 +83,7 @@ def _counts(update: Update, records: list[FileRecord]) -> Iterator[Finding]:
     for corpus in sorted({*stored, *update.corpora.values()}):
         own = [record for record in records if record.corpus == corpus]
         total, difference = np.zeros(size, np.int64), 0
-        chunks = passages.read_tokens(update.read, passages.spans_of(own), workers.read_tokens)
+        chunks = passages.read_tokens(update.read, passages.spans_of(own))
         for segment in stream.segments(chunks, workers.segment_tokens):
             tally = stream.tally(segment.own, size)
             total += tally

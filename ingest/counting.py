@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from lexspace.arrays import Array, SparseRows, narrowed, offsets_of, positions_by_id, split_by_weight
-from lexspace.ingest import kernels, stream
+from lexspace.ingest import kernels
 from lexspace.ingest.stream import MARGIN, Segment
 from lexspace.ingest.workers import Kept, Workers
 from lexspace.store.counts import Pairs
@@ -115,7 +115,7 @@ class Census(NamedTuple):
     width: int
     counter: Callable[[Postings, slice], SparseRows]
 
-    def over(self, text: stream.Text, workers: Workers, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
+    def over(self, text: Iterator[Segment], workers: Workers, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block's total over the whole text."""
         earlier: dict[int, list[Kept[SparseRows]]] = {block.start: [] for block in self.blocks}
 
@@ -130,7 +130,7 @@ class Census(NamedTuple):
                 rows = rows.plus(kept.get(), self.width)
             return finish(block, rows)
 
-        for segment in text() if self.blocks else ():
+        for segment in text if self.blocks else ():
             # An update may have stored words since the caller's lexicon was made.
             size = int(segment.ids.max()) + 1
             column_of = np.pad(self.column_of, (0, max(0, size - len(self.column_of))), "edge")

@@ -36,6 +36,14 @@ def count_rows(ids: Array, row_of: Array, counts: Array) -> None:
 
 
 @_compiled
+def mark_windows(ids: Array, wanted: Array, reach: int, marks: Array) -> None:
+    for place in range(len(ids)):
+        if wanted[np.uint32(ids[place])]:
+            for near in range(max(0, place - reach), min(len(ids), place + reach + 1)):
+                marks[near] = True
+
+
+@_compiled
 def invert(ids: Array, margin: int, row_of: Array, column_of: Array, cursors: Array, places: Array, out: Array) -> None:
     """List where each row's word stands, and translate the stream into columns."""
     for place in range(len(ids)):
@@ -71,6 +79,8 @@ def _drain(touched: Array, sums: Array, counts: Array, at: int, columns: Array, 
     place = np.uint64(at)
     for group in range(len(touched)):
         bits = touched[group]
+        if not bits:
+            continue
         touched[group] = 0
         while bits:
             column = np.uint64(group * 64) + trailing_zeros(bits)
@@ -218,6 +228,7 @@ def add_gram_means(
             weight = holders[2][lender] * scales[lender]
             for j in range(width):
                 total[j] += weight * codes[lender, j]
+        support = np.float32(max(last - first - 1, 1) ** 0.2)
         for entry in range(users[0][gram], users[0][gram + 1]):
             row = users[1][entry]
             own = users[2][row]
@@ -231,7 +242,7 @@ def add_gram_means(
                     along += value * guides[row, j]
                     square += value * value
                 trust = max(along / np.sqrt(square), 0.0) + 0.02
-                weight = np.float32(trust * others**0.2 / (mass - own_weight))
+                weight = np.float32(trust * support / (mass - own_weight))
                 for j in range(width):
                     out[row, j] += weight * (total[j] - own_scale * codes[own, j])
 

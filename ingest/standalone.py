@@ -14,7 +14,7 @@ from lexspace.errors import InputError
 from lexspace.ingest import stream, tokeniser
 from lexspace.ingest.change import enter_words
 from lexspace.ingest.readers.documents import Reading
-from lexspace.ingest.spaces.base import Design, Job
+from lexspace.ingest.spaces.base import Design, Job, text_of
 from lexspace.ingest.workers import Kept, Workers
 from lexspace.store.counts import Tally, Vocabulary
 from lexspace.store.files import ReadingOptions
@@ -125,11 +125,9 @@ class LooseText:
         def absent(*_: object) -> NoReturn:
             raise AssertionError("a random space needs only its text")
 
-        def text() -> Iterator[stream.Segment]:
-            return stream.segments((chunk.get() for chunk in self._chunks), self._workers.segment_tokens)
-
+        text = text_of(lambda: (chunk.get() for chunk in self._chunks), self._workers)
         size = len(self._vocabulary)
-        counts = sum((stream.tally(segment.own, size) for segment in text()), np.zeros(size, np.int64))
+        counts = sum((stream.tally(segment.own, size) for segment in text(None)), np.zeros(size, np.int64))
         space = Space(0, "random", "random", "sparse", 1, design.dimensions, design.settings)
         lexicon = self._vocabulary.lexicon().with_counts(counts)
         return Job(Held(space, design.given, Rows.join([])), lexicon, Settings(), self._workers, text, absent, absent)

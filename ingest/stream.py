@@ -23,28 +23,58 @@ class Segment(NamedTuple):
         return self.ids[MARGIN:-MARGIN]
 
 
-# Gives the same text afresh each time it is called.
-Text = Callable[[], Iterator[Segment]]
+class Focus(NamedTuple):
+    """Only the tokens within `reach` of these words are needed."""
+
+    ids: Array
+    reach: int
 
 
-def segments(chunks: Iterable[Tokens], most_tokens: int) -> Iterator[Segment]:
-    """At least one segment. A document may run on from one chunk, and one segment, into the next."""
-    held = [np.zeros(MARGIN, np.int32)]
-    size, previous = 0, None
+# Gives the same text afresh each time it is called; it may leave out what is not in focus.
+Text = Callable[[Focus | None], Iterator[Segment]]
+
+
+def _pieces(chunks: Iterable[Tokens]) -> Iterator[Array]:
+    previous = None
     for tokens in chunks:
-        if not len(tokens.file):
-            continue
-        if size > 2 * MARGIN and size + len(tokens.ids) > most_tokens:
+        if len(tokens.file):
+            continued = (tokens.file[0], tokens.document[0]) == previous
+            yield np.insert(tokens.ids, tokens.offsets[tokens.document_starts()[int(continued) :]], 0)
+            previous = tokens.file[-1], tokens.document[-1]
+
+
+def _thinned(piece: Array, focus: Focus) -> Array:
+    """Each word in focus keeps its whole window, so closing the gaps changes nothing that it sees."""
+    from lexspace.ingest import kernels
+
+    wanted = np.zeros(max(focus.ids.max(), piece.max(initial=0)) + 1, bool)
+    wanted[focus.ids] = True
+    kept = np.zeros(len(piece), bool)
+    kept[: focus.reach] = kept[-focus.reach :] = True
+    kernels.mark_windows(piece, wanted, focus.reach, kept)
+    return np.asarray(piece[kept])
+
+
+def segments(chunks: Iterable[Tokens], most_tokens: int, focus: Focus | None = None) -> Iterator[Segment]:
+    """At least one segment. A document may run on from one chunk, and one segment, into the next."""
+    held, size = [np.zeros(MARGIN, np.int32)], 0
+    for whole in _pieces(chunks):
+        piece = _thinned(whole, focus) if focus else whole
+        if size > 2 * MARGIN and size + len(piece) > most_tokens:
             ids = np.concatenate(held)
             held, size = [ids[-2 * MARGIN :].copy()], 0
             yield Segment(ids, False)
             del ids
-        continued = (tokens.file[0], tokens.document[0]) == previous
-        held.append(np.insert(tokens.ids, tokens.offsets[tokens.document_starts()[int(continued) :]], 0))
-        size, previous = size + len(held[-1]), (tokens.file[-1], tokens.document[-1])
+        held.append(piece)
+        size += len(piece)
     ids = np.concatenate([*held, np.zeros(MARGIN, np.int32)])
     held.clear()
     yield Segment(ids, True)
+
+
+def fixed(ids: Array) -> Text:
+    """Text that is one segment, margins included."""
+    return lambda _: iter([Segment(ids, True)])
 
 
 def tally(ids: Array, size: int) -> Array:

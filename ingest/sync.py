@@ -121,20 +121,22 @@ class _Sync:
 
         workers = update.workers
         batches: list[Batch] = []
-        uncommitted = done = 0
+        uncommitted = unnumbered = done = 0
         total = sum(task.found.size for task in self.plan.tasks)
         workers.report("Reading", 0, total)
         for batch, finished, ends_file in Intake(update).batches(self.plan.tasks):
             batches.append(batch)
-            uncommitted += _weight(batch)
+            weight = _weight(batch)
+            uncommitted, unnumbered = uncommitted + weight, unnumbered + weight
             for outcome in finished:
                 self._finish(outcome)
                 done += outcome.task.found.size
             workers.report("Reading", done, total)
             if ends_file and uncommitted >= workers.read_tokens and done < total:
                 self._commit(update, batches)
-                uncommitted = 0
-            elif sum(map(_weight, batches)) >= workers.read_tokens:
+                uncommitted = unnumbered = 0
+            elif unnumbered >= workers.read_tokens:
+                unnumbered = 0
                 self._change.put_in(batches, update.vocabulary, workers)
         self._commit(update, batches)
 

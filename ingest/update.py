@@ -15,7 +15,7 @@ from lexspace.arrays import Array
 from lexspace.errors import InputError, NotFoundError, explaining_os_errors
 from lexspace.ingest import stream, upkeep
 from lexspace.ingest.change import Change
-from lexspace.ingest.spaces.base import Design, Job, stored_text
+from lexspace.ingest.spaces.base import Design, Job, text_of
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.upkeep import Write
 from lexspace.ingest.workers import Workers
@@ -109,12 +109,13 @@ class Update:
         self._written = True
 
     def job(self, held: Held) -> Job:
-        def spans() -> list[passages.Span]:
+        def chunks() -> Iterator[Tokens]:
             with self.read() as session:
-                return passages.spans_of(files.load_files(session))
+                spans = passages.all_spans(session)
+            return passages.read_tokens(self.read, spans)
 
         self.workers.limit_blas()
-        text = stored_text(self.read, spans, self.workers)
+        text = text_of(chunks, self.workers)
         return Job(held, self.lexicon, self.settings, self.workers, text, self.read, self.draft.held)
 
     def held(self, name: str) -> Held:
@@ -158,7 +159,7 @@ class Update:
         self.write(writes, describe=True)
 
     def _counted(self, change: Change) -> list[Write]:
-        vocabulary, most = self.vocabulary, self.workers.read_tokens
+        vocabulary = self.vocabulary
         in_use = vocabulary.in_use()
         additive = {
             name: held.rows.ids for name in self.draft.names() if (held := self.held(name)).space.shape == "sparse"
@@ -169,7 +170,7 @@ class Update:
         for corpus, spans in change.removed.items():
             with self.read() as session:
                 lemmas = arcs.count_lemmas(session, [span.file for span in spans], len(vocabulary))
-            writes += self._count(corpus, -1, passages.read_tokens(self.read, spans, most), lemmas, list(additive))
+            writes += self._count(corpus, -1, passages.read_tokens(self.read, spans), lemmas, list(additive))
         for corpus, parts in change.passages.items():
             parses = change.arcs.get(corpus, [])
             lemmas = np.zeros(len(vocabulary), np.int64)
@@ -206,7 +207,7 @@ class Update:
                 job = replace(
                     self.job(self.held(name)),
                     lexicon=lexicon,
-                    text=partial(iter, [segment._replace(is_last=True)]),
+                    text=stream.fixed(segment.ids),
                 )
                 writes.append(upkeep.add_change(self.draft, job, own, sign))
         tally = Tally(sign * total, sign * lemmas, total)

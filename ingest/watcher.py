@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 from watchdog import events
@@ -145,6 +146,7 @@ class Watcher:
         kind_named("semantic")
         segment = stream.Segment(np.ones(2 * stream.MARGIN + 1, np.int32), True)
         list(counting.count_pairs(segment, np.array([0, 1]), Settings(), self._workers))
+        import_module("lexspace.ingest.intake")
 
     def _step(self) -> sync.Summary | None:
         if time.monotonic() >= self._next_check:

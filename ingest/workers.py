@@ -128,8 +128,13 @@ class Workers:
 
     @property
     def read_tokens(self) -> int:
-        """How many tokens are committed, or read back, at a time."""
+        """How many tokens are read before they are committed."""
         return min(self.memory // 150, 40_000_000)
+
+    @property
+    def database_memory(self) -> int:
+        """DuckDB fills whatever it is given with blocks that it will not need again."""
+        return max(self.memory // 10, 250_000_000)
 
     def scratch(self) -> Path:
         with self._lock:

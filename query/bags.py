@@ -10,8 +10,6 @@ from lexspace.query.occurrences import document_offsets
 from lexspace.query.spaces import WordSpace
 from lexspace.query.view import View
 
-_CHUNK_TOKENS = 8_000_000
-
 
 def _keys(sizes: Array, slots: Array, first_row: int) -> tuple[Array, Array]:
     keys = np.repeat(np.arange(first_row, first_row + len(sizes)) << 32, sizes) | slots
@@ -46,7 +44,7 @@ def stored_bags(view: View, space: WordSpace, corpus: str | None) -> StoredBags:
     def compute() -> dict[str, Array]:
         slots = view.slots_by_id(space).astype(np.int32)
         heads, parts, height, previous = [np.zeros((3, 0), np.int64)], [], 0, None
-        for tokens in view.tokens(view.files(corpus), _CHUNK_TOKENS):
+        for tokens in view.tokens(view.files(corpus)):
             continued = int((tokens.file[0], tokens.document[0]) == previous)
             parts.append(_keys(np.diff(document_offsets(tokens)), slots.take(tokens.ids), height - continued))
             heads.append(

@@ -29,7 +29,7 @@ def _growing_groups(records: list[FileRecord]) -> Iterator[list[FileRecord]]:
         group.append(record)
         if (size := size + record.tokens) >= most:
             yield group
-            group, size, most = [], 0, min(4 * most, passages.READ_TOKENS // 2)
+            group, size, most = [], 0, min(4 * most, passages.READ_TOKENS)
     yield group
 
 

@@ -53,6 +53,7 @@ class Reader:
         """Let go of the mapped cache. The object can still be used."""
         self._latest = None
         self._follower.close()
+        self._database.close()
 
     def _view(self) -> View:
         published, view = self._follower.current(), self._latest

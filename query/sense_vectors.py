@@ -8,7 +8,7 @@ import numpy as np
 
 from lexspace.arrays import Array, split_by_weight
 from lexspace.ingest.spaces.kinds import kind_named
-from lexspace.ingest.stream import MARGIN, Segment
+from lexspace.ingest.stream import MARGIN, fixed
 from lexspace.ingest.workers import Workers
 from lexspace.query import senses
 from lexspace.query.options import Scope
@@ -31,7 +31,7 @@ def _vectors(view: View, space: VectorSpace, groups: list[Array]) -> Array:
     windows[:, 1 + REACH] = np.repeat(ids, sizes)
     lexicon = whole.extended(np.concatenate([[0], sizes]))
     with view.job(view.held(space.space.name), space.corpus) as job:
-        job = replace(job, lexicon=lexicon, text=lambda: iter([Segment(np.pad(windows.ravel(), MARGIN), True)]))
+        job = replace(job, lexicon=lexicon, text=fixed(np.pad(windows.ravel(), MARGIN)))
         rows = Rows.join(list(kind_named(space.space.kind).rows(job, ids)))
     return np.asarray(
         rows.fields["vectors"] if "vectors" in rows.fields else rows.matrix.dense(space.space.dimensions),

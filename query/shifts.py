@@ -7,12 +7,13 @@ word's vectors are as noisy in one comparison as in the other, so rarity scores 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from lexspace.arrays import Array, mix, offsets_of
 from lexspace.errors import InputError, require_range
-from lexspace.ingest import stream
+from lexspace.ingest.spaces.base import text_of
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.query import corpora, metrics
 from lexspace.query.results import Contrast
@@ -24,8 +25,6 @@ from lexspace.store.passages import Tokens
 _DEFAULT_COUNT = 20
 # A document is cut into stretches if it would otherwise be more than one part in this many of its corpus.
 _LEAST_PARTS = 100
-# A corpus up to this size is read once for both halves.
-_HELD_TOKENS = 50_000_000
 
 
 def _half(tokens: Tokens, records: list[FileRecord], side: int) -> Tokens:
@@ -48,12 +47,15 @@ def _half(tokens: Tokens, records: list[FileRecord], side: int) -> Tokens:
 
 def _halves(view: View, space: VectorSpace, corpus: str, ids: Array) -> Iterator[Array]:
     records = view.files(corpus)
-    chunks = list(view.tokens(records)) if sum(record.tokens for record in records) <= _HELD_TOKENS else None
+
+    def chunks(side: int) -> Iterator[Tokens]:
+        return (_half(tokens, records, side) for tokens in view.tokens(records))
+
     with view.job(space.held, corpus) as job:
         for side in (0, 1):
-            halved = (_half(tokens, records, side) for tokens in chunks or view.tokens(records))
-            half = replace(job, text=lambda: stream.segments(halved, job.workers.segment_tokens))  # noqa: B023
-            yield kind_named(space.space.kind).usage(half, ids)
+            yield kind_named(space.space.kind).usage(
+                replace(job, text=text_of(partial(chunks, side), job.workers)), ids
+            )
 
 
 def shifts(view: View, corpus_a: str, corpus_b: str, n: int, min_count: int | None, name: str | None) -> list[Contrast]:

@@ -90,10 +90,10 @@ class View:
         with self.database.read() as session:
             return files.load_files(session, number)
 
-    def tokens(self, records: list[FileRecord], most: int = passages.READ_TOKENS) -> Iterator[passages.Tokens]:
+    def tokens(self, records: list[FileRecord]) -> Iterator[passages.Tokens]:
         """Stored tokens. Words that an unfinished update has brought in all get the first id past the lexicon."""
         size = len(self.published.lexicon)
-        for chunk in passages.read_tokens(self.database.read, passages.spans_of(records), most):
+        for chunk in passages.read_tokens(self.database.read, passages.spans_of(records)):
             yield (chunk if chunk.ids.max(initial=0) < size else chunk._replace(ids=np.minimum(chunk.ids, size)))
 
     def held(self, name: str | None, kinds: tuple[str, ...] = ()) -> Held:
@@ -119,16 +119,12 @@ class View:
     @contextmanager
     def job(self, held: Held, corpus: str | None = None) -> Iterator[Job]:
         """What a kind's formulas need to work on one corpus."""
-        from lexspace.ingest import stream
-        from lexspace.ingest.spaces.base import Job
+        from lexspace.ingest.spaces.base import Job, text_of
         from lexspace.ingest.workers import Workers
 
         with Workers() as workers:
             workers.limit_blas()
-
-            def text() -> Iterator[stream.Segment]:
-                return stream.segments(self.tokens(self.files(corpus)), workers.segment_tokens)
-
+            text = text_of(lambda: self.tokens(self.files(corpus)), workers)
             yield Job(held, self.lexicon(corpus), self.settings, workers, text, self.database.read, self.held)
 
     def _for_corpus(self, held: Held, corpus: str) -> Held:

@@ -38,12 +38,16 @@ class Pairs(NamedTuple):
     def table(self, sign: int) -> pa.Table:
         import pyarrow as pa
 
+        def signed(amounts: Array) -> Array:
+            return np.asarray(np.multiply(amounts, sign, dtype=np.promote_types(amounts.dtype, np.int32)))
+
+        words = np.repeat(self.words.astype(np.int32), np.diff(self.counts.offsets))
         return pa.table(
             {
-                "word": np.repeat(self.words.astype(np.int32), np.diff(self.counts.offsets)),
+                "word": words,
                 "context": self.counts.columns,
-                "count": np.multiply(self.counts.values, sign, dtype=np.int64),
-                "weight": np.multiply(self.weights, sign, dtype=np.int64),
+                "count": signed(self.counts.values),
+                "weight": signed(self.weights),
             }
         )
 

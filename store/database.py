@@ -52,6 +52,7 @@ class Database:
         # Asked while waiting for a stock client; a yes ends the wait.
         self.give_up: Callable[[], bool] = lambda: False
         self._spill = spill
+        self._idle: duckdb.DuckDBPyConnection | None = None
         self._memory = memory
         self._threads = threads
 
@@ -174,7 +175,7 @@ class Database:
                 if locked:
                     stack.enter_context(locks.held_fairly(self.lock("file"), shared=not writing))
                 stack.enter_context(self._explained())
-                session = Session(stack.enter_context(self._connect()))
+                session = Session(stack.enter_context(self._connection()))
                 holder = self._attach(session, writing)
                 if holder is None:
                     if verified:
@@ -189,6 +190,24 @@ class Database:
                 log.warning("Waiting for %s to close %s.", holder, self.path)
                 announced = True
             time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """An engine with no file attached. Starting one takes ten times as long as attaching, so it is kept."""
+        import duckdb
+
+        connection, self._idle = self._idle or self._connect(), None
+        try:
+            yield connection
+            with suppress(duckdb.Error):
+                connection.execute("USE memory; DETACH DATABASE IF EXISTS lexspace").fetchall()
+                self._idle = connection
+        finally:
+            if self._idle is None:
+                connection.close()
+
+    def close(self) -> None:
+        self._idle = None
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         import duckdb

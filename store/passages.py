@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 # Opens the index for one read. Long jobs pass one that lets go of the file between reads.
 Opener = Callable[[], AbstractContextManager[Session]]
 
-READ_TOKENS = 24_000_000
+# Small enough that one read's memory serves the next.
+READ_TOKENS = 4_000_000
 
 
 class Span(NamedTuple):
@@ -54,10 +55,8 @@ def spans_of(records: Sequence[FileRecord]) -> list[Span]:
     return [Span(record.id, 0, record.passages, record.tokens) for record in records]
 
 
-def _in_order(table: pa.Table) -> pa.Table:
-    """Appended passages lie out of order; sorting here is far cheaper than sorting lists in SQL."""
-    order = np.lexsort((table["number"].to_numpy(), table["file"].to_numpy()))
-    return table if (np.diff(order) == 1).all() else table.take(order)
+def all_spans(session: Session) -> list[Span]:
+    return [Span(*row) for row in session.rows("SELECT id, 0, passages, tokens FROM store_file")]
 
 
 def _bounded(spans: Sequence[Span], most_tokens: int) -> Iterator[list[Span]]:
@@ -72,14 +71,21 @@ def _bounded(spans: Sequence[Span], most_tokens: int) -> Iterator[list[Span]]:
 
 
 def _select(session: Session, spans: list[Span], columns: str) -> pa.Table:
+    """Plain ranges let DuckDB skip blocks and keep the stored order; what they let through in excess is dropped."""
     files, starts, stops, _ = map(np.array, zip(*spans, strict=True))
-    with session.given({"file": files, "start": starts, "stop": stops}):
-        table = session.table(
-            f"SELECT {columns} FROM store_passage p WHERE file BETWEEN {files.min()} AND {files.max()} "
-            f"AND number >= {starts.min()} AND number < {stops.max()} AND EXISTS ("
-            "SELECT 1 FROM given g WHERE g.file = p.file AND p.number >= g.start AND p.number < g.stop)"
-        )
-    return _in_order(table)
+    scattered = files[-1] - files[0] >= 2 * len(files)
+    chosen = f"AND file IN (SELECT unnest({files.tolist()}))" * bool(scattered)
+    table = session.table(
+        f"SELECT {columns} FROM store_passage WHERE (file, number) >= ({files[0]}, {starts[0]}) "
+        f"AND (file, number) < ({files[-1]}, {stops[-1]}) AND file BETWEEN {files[0]} AND {files[-1]} "
+        f"AND number >= {starts.min()} AND number < {stops.max()} {chosen}"
+    )
+    keys = table["file"].to_numpy().astype(np.int64) << 32 | table["number"].to_numpy()
+    places = np.searchsorted(files << 32 | starts, keys, "right") - 1
+    # Passages appended to a file lie out of order.
+    order = np.flatnonzero(keys < (files << 32 | stops)[places])
+    order = order[np.argsort(keys[order], kind="stable")]
+    return table if np.array_equal(order, np.arange(len(keys))) else table.take(order)
 
 
 def read(opener: Opener, spans: Sequence[Span], most_tokens: int, *, text: bool = False) -> Iterator[pa.Table]:
@@ -91,8 +97,8 @@ def read(opener: Opener, spans: Sequence[Span], most_tokens: int, *, text: bool 
             yield table
 
 
-def read_tokens(opener: Opener, spans: Sequence[Span], most_tokens: int = READ_TOKENS) -> Iterator[Tokens]:
-    return map(Tokens.of, read(opener, spans, most_tokens))
+def read_tokens(opener: Opener, spans: Sequence[Span]) -> Iterator[Tokens]:
+    return map(Tokens.of, read(opener, spans, READ_TOKENS))
 
 
 def read_texts(session: Session, files: Array, numbers: Array) -> dict[tuple[int, int], tuple[int, str]]:

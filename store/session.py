@@ -102,10 +102,10 @@ class Session:
         for part in parts:
             held.append(part)
             if sum(item.nbytes for item in held) >= _STATEMENT_BYTES:
-                self.insert(table, pa.concat_tables(held), **constants)
+                self.insert(table, pa.concat_tables(held, promote_options="permissive"), **constants)
                 held.clear()
         if held:
-            self.insert(table, pa.concat_tables(held), **constants)
+            self.insert(table, pa.concat_tables(held, promote_options="permissive"), **constants)
 
     def delete(self, table: str, column: str, values: Sequence[Any] | Array, **constants: int) -> None:
         if len(values):

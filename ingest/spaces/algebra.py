@@ -10,7 +10,7 @@ from lexspace.ingest import kernels
 from lexspace.ingest.workers import Kept, Workers
 
 _DENSE_ROWS = 4096
-_TASK_ENTRIES = 400_000
+_TASK_ENTRIES, _TASK_ROWS = 500_000, 2_000
 # Directions this much weaker than the strongest are rounding noise.
 _RANK_TOLERANCE = 1e-6
 _TRUSTED_ENERGY = 0.9
@@ -68,18 +68,23 @@ def _encoded(matrix: Array, transform: Array | None, width: int, workers: Worker
     return codes
 
 
+def _add_in_parts(matrix: SparseRows, dense: Codes, out: Array, workers: Workers) -> None:
+    """Parts small enough for their rows of `out` to stay in the processor's cache."""
+    parts = split_by_weight(np.diff(matrix.offsets) + _TASK_ENTRIES // _TASK_ROWS, _TASK_ENTRIES)
+    workers.run(lambda rows: add_product(matrix.part(rows), dense, out[rows]), parts)
+
+
 def _times(bands: Sequence[Band], dense: Codes, out: Array, workers: Workers) -> None:
     out.fill(0)
-    workers.run(lambda band: add_product(band.matrix.get(), dense, out[band.rows]), bands)
+    for band in bands:
+        _add_in_parts(band.matrix.get(), dense, out[band.rows], workers)
 
 
 def _transpose_times(bands: Sequence[Band], dense: Codes, out: Array, workers: Workers) -> None:
     out.fill(0)
     for band in bands:
         assert band.transpose
-        matrix, part = band.transpose.get(), Codes(dense.codes[band.rows], dense.scales[band.rows])
-        tasks = split_by_weight(np.diff(matrix.offsets) + 4, _TASK_ENTRIES)
-        workers.run(lambda rows: add_product(matrix.part(rows), part, out[rows]), tasks)  # noqa: B023
+        _add_in_parts(band.transpose.get(), Codes(dense.codes[band.rows], dense.scales[band.rows]), out, workers)
 
 
 def _weakest_trusted(values: Array) -> float:

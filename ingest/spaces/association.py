@@ -53,6 +53,8 @@ class Contexts(NamedTuple):
             partial(counting.window_rows, columns=len(self.ids), adjacent=self.adjacent, weights=weights),
         )
         found = census.over(
-            job.text, job.workers, lambda block, rows: finish(block, positive_pmi(rows, self.rates, floor))
+            job.around(ids, job.settings.window),
+            job.workers,
+            lambda block, rows: finish(block, positive_pmi(rows, self.rates, floor)),
         )
         return job.workers.counted(f"Weighing {job.held.space.name}", found, census.blocks)

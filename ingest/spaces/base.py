@@ -13,9 +13,8 @@ from lexspace.errors import UsageError
 from lexspace.ingest import stream, tokeniser
 from lexspace.ingest.readers import source
 from lexspace.ingest.workers import Workers
-from lexspace.store import passages
 from lexspace.store.lexicon import Lexicon, hash_words
-from lexspace.store.passages import Opener, Span
+from lexspace.store.passages import Opener, Tokens
 from lexspace.store.rows import Held, Rows
 from lexspace.store.settings import Settings, TokenRule
 from lexspace.store.spaces import GIVEN, Shape
@@ -53,13 +52,19 @@ class Job:
     def admitted(self, ids: Array) -> Array:
         return admitted(self.held, self.lexicon, ids)
 
+    def around(self, ids: Array, reach: int) -> Iterator[stream.Segment]:
+        """Text that holds every window of these words: all of it, unless they are a small part."""
+        counts = self.lexicon.counts
+        few = 0 < counts[ids].sum() * (2 * reach + 1) < counts.sum() // 2
+        return self.text(stream.Focus(ids, reach) if few else None)
+
     def vocabulary(self) -> Array:
         """The words that have a vector, by rising id."""
         return self.admitted(np.flatnonzero(self.lexicon.counts >= self.held.space.min_count))
 
 
-def stored_text(opener: Opener, spans: Callable[[], list[Span]], workers: Workers) -> stream.Text:
-    return lambda: stream.segments(passages.read_tokens(opener, spans(), workers.read_tokens), workers.segment_tokens)
+def text_of(chunks: Callable[[], Iterable[Tokens]], workers: Workers) -> stream.Text:
+    return lambda focus: stream.segments(chunks(), workers.segment_tokens, focus)
 
 
 @dataclass

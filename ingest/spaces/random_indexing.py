@@ -107,5 +107,5 @@ class RandomIndexing(Kind):
         parts = split_by_weight(np.minimum(work, space.dimensions) + work // 8, counting.BLOCK_ENTRIES)
         column_of = counting.columns_by_id(contexts, len(job.lexicon), missing=len(contexts) + 1)
         census = counting.Census(ids, parts, column_of, space.dimensions, count)
-        found = census.over(job.text, job.workers, lambda block, rows: Rows.sparse(ids[block], rows))
+        found = census.over(job.around(ids, window), job.workers, lambda block, rows: Rows.sparse(ids[block], rows))
         return job.workers.counted(f"Summing {space.name}", found, parts)
