@@ -1,5 +1,6 @@
 """Array types, and the few array operations that every layer needs."""
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ Array = NDArray[Any]
 # Integer dot products run fastest on rows that fill whole SIMD registers.
 _CODE_ALIGNMENT = 32
 _SHORT_WIDTH = 768
+_SCANNED_BYTES = 2_000_000
 
 
 def lengths(vectors: Array) -> Array:
@@ -126,6 +128,31 @@ class Codes(NamedTuple):
 
     def take(self, rows: slice | Array) -> Array:
         return np.asarray(self.codes[rows] * self.scales[rows][..., None])
+
+    def products(self, others: "Codes") -> Array:
+        """For each of a few other rows, its inner product with every row here."""
+        import numkong
+
+        out = np.empty((len(others.codes), len(self.codes)), np.float32)
+
+        def scan(rows: slice) -> None:
+            codes, found, scales = self.codes[rows], out[:, rows], self.scales[rows]
+            # With several queries, each block is used by all while it is in the processor's cache.
+            for part in blocks(len(codes), len(codes) if len(out) == 1 else _SCANNED_BYTES // codes.shape[1] + 1):
+                for number, query in enumerate(others.codes):
+                    found[number, part] = np.asarray(numkong.dot(codes[part], query)).reshape(-1)
+            found *= scales
+            found *= others.scales[:, None]
+
+        # The scan waits on memory, which two cores fetch faster than one.
+        half = len(self.codes) // 2 if self.codes.nbytes > 4 * _SCANNED_BYTES else 0
+        helper = threading.Thread(target=scan, args=[slice(half)])
+        if half:
+            helper.start()
+        scan(slice(half, None))
+        if half:
+            helper.join()
+        return out
 
 
 class SparseRows(NamedTuple):

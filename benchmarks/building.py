@@ -31,7 +31,8 @@ def build(bench):
         discard(bench.work / "timed.duckdb")
         runs.append(lexspace(bench.work / "timed.duckdb", "ingest", bench.corpus, "--unit", "line"))
     ours = sorted(runs)[len(runs) // 2]
-    note = f"{ours.rows()[0]['tokens']:,} tokens; peak {megabytes(ours.peak)}; {megabytes(on_disk(bench.work / 'timed.duckdb'))} on disk"
+    size = megabytes(on_disk(bench.work / "timed.duckdb"))
+    note = f"{ours.rows()[0]['tokens']:,} tokens; peak {megabytes(ours.peak)}; {size} on disk"
     discard(bench.work / "timed.duckdb")
     against("Raw text to a queryable index", ours.seconds, bench.peer_seconds, note)
     output = bench.work / "out.sspace"

@@ -8,11 +8,9 @@ import time
 import psutil
 from building import quality_heading, scores
 from corpora import files_in, lines_of
-from measure import PROGRAM, background, copied, discard, heading, lexspace, megabytes, row, span, typical
+from measure import FINGERPRINT, PROGRAM, background, copied, discard, heading, lexspace, megabytes, row, span, typical
 
 from lexspace import Index
-
-_FINGERPRINT = "SELECT sum(hash(corpus, word, context, count, weight)) AS sum FROM cooccurrences"
 
 
 def _small_updates(index, files):
@@ -82,9 +80,7 @@ def steps(bench):
         grown = path.stat().st_size
         index.compact()
     single = bench.index.stat().st_size
-    print(
-        f"\nThe file is {grown / single:.2f}x a single build's, and {path.stat().st_size / single:.2f}x after `compact`."
-    )
+    print(f"\nThe file is {grown / single:.2f}x one build's; {path.stat().st_size / single:.2f}x after `compact`.")
     discard(path)
 
 
@@ -95,7 +91,7 @@ def kills(bench):
     extra, chance = files_in(bench.second)[:2], random.Random(0)
     jobs = [["ingest", *extra, "--unit", "line"], ["remove", *extra], ["space", "refit", "semantic"], ["compact"]]
     with copied(bench.index) as path, Index(path) as index:
-        clean, files = index.sql(_FINGERPRINT), index.status()[0].files
+        clean, files = index.sql(FINGERPRINT), index.status()[0].files
         lengths = [lexspace(path, *job).seconds for job in jobs]
         landed = passed = 0
         for number in range(bench.kills):
@@ -109,4 +105,4 @@ def kills(bench):
             passed += all(finding.ok for finding in index.check())
         index.ingest(extra, unit="line")
         index.remove(extra)
-        row(bench.kills, landed, passed, index.sql(_FINGERPRINT) == clean)
+        row(bench.kills, landed, passed, index.sql(FINGERPRINT) == clean)

@@ -43,7 +43,8 @@ def _merged_words(bench, index):
     file, found = bench.work / "merged.tsv", []
     for own in lines.values():
         file.write_text("\n".join(own))
-        found.append([index.evaluate_senses(file, k=k)[0].f for k in (None, 2)])
+        chosen, given = (index.evaluate_senses(file, k=k)[0] for k in (None, 2))
+        found.append([chosen.purity, chosen.f, given.f])
     return np.mean(found, axis=0)
 
 
@@ -61,8 +62,8 @@ def senses(bench):
     swaps = {word: f"merged{number}" for number, pair in enumerate(unrelated_pairs(bench, 20)) for word in pair}
     with Index(path) as index:
         index.ingest(write_tokens(bench.corpus, contexts, swaps), unit="line")
-        automatic, given = _merged_words(bench, index)
-    print(f"\n20 merged pairs, told apart one to one: {automatic:.1%}, and {given:.1%} with `-k 2`.")
+        purity, matched, given = _merged_words(bench, index)
+    print(f"\n20 merged pairs, purity {purity:.1%}; one to one {matched:.1%}, and {given:.1%} with `-k 2`.")
     print(f"`query senses the` in a new process: {span(lexspace(path, 'query', 'senses', 'the').seconds)}.")
     discard(path)
 
@@ -80,16 +81,16 @@ def shifts(bench):
             "swapped",
         )
         done = lexspace(index, "query", "shifts", "default", "swapped")
-    print(
-        f"\n{sum(item['word'] in swaps for item in done.rows())} of 10 swapped words are in the top 20 shifts ({span(done.seconds)})."
-    )
+    found = sum(item["word"] in swaps for item in done.rows())
+    print(f"\n{found} of 10 swapped words are in the top 20 shifts ({span(done.seconds)}).")
 
 
 def _entropy_correlation(index, data, least):
     """Spearman's correlation of entropy with WordNet's number of senses, with frequency partialled out."""
     known = dict(line.split() for line in (data / "senses" / "wordnet-sense-counts.tsv").open())
     rows = index.sql(
-        f"SELECT t.word, measures[1] AS entropy, count FROM store_factor f JOIN store_total t ON t.id = f.word WHERE count >= {least}"
+        f"SELECT t.word, measures[1] AS entropy, count "
+        f"FROM store_factor f JOIN store_total t ON t.id = f.word WHERE count >= {least}"
     )
     table = stats.spearmanr([(item.entropy, int(known[item.word]), item.count) for item in rows if item.word in known])[
         0
@@ -119,6 +120,7 @@ def density(bench):
     ):
         runs = [ingested, lexspace(path, "space", "add", name, "--kind", "cdt", *options)]
         runs += [lexspace(path, "evaluate", "similarity", file, "--space", name, "--metric", metric) for file in pairs]
-        note = f"files to WS353: {' + '.join(span(run.seconds) for run in runs[:3])}, peak {megabytes(max(run.peak for run in runs[:3]))}"
+        note = f"files to WS353: {' + '.join(span(run.seconds) for run in runs[:3])}"
+        note += f", peak {megabytes(max(run.peak for run in runs[:3]))}"
         row(name, *(run.rows()[0]["spearman"] for run in runs[2:]), note)
     discard(path)

@@ -1,7 +1,6 @@
 """Timing processes and calls, and printing the figures as Markdown."""
 
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -14,6 +13,18 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 PROGRAM = [sys.executable, str(HERE.parent / "cli.py")]
 PEER = [sys.executable, str(HERE / "peer.py")]
+# Equal for equal co-occurrence counts, however they are split into changes and whatever the words' ids.
+FINGERPRINT = """
+SELECT sum((hash(a.word) % 9973 + 1)::HUGEINT * (hash(b.word) % 9973 + 1) * (count * 7919 + weight)) AS sum
+FROM store_pair p JOIN store_word a ON a.id = p.word JOIN store_word b ON b.id = p.context
+"""
+# A child's peak memory starts from its parent's, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Run(NamedTuple):
@@ -27,13 +38,12 @@ class Run(NamedTuple):
 
 def timed(*command):
     """One whole process, with its peak resident memory in bytes."""
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), output)
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *map(str, command)], stdout=subprocess.PIPE, text=True, check=True
+    )
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
+    seconds, peak = figures.split()
+    return Run(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output)
 
 
 def lexspace(index, *arguments):

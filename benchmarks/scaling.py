@@ -4,11 +4,9 @@ import shutil
 import time
 
 from corpora import files_in
-from measure import discard, heading, lexspace, megabytes, row, span
+from measure import FINGERPRINT, discard, heading, lexspace, megabytes, row, span
 
 from lexspace import Index
-
-_FINGERPRINT = "SELECT sum(hash(word, context, count, weight)) AS sum FROM cooccurrences"
 
 
 def _build(bench, name, *arguments):
@@ -20,7 +18,7 @@ def _build(bench, name, *arguments):
 
 def _counts(index):
     with Index(index) as opened:
-        found = opened.sql(_FINGERPRINT)
+        found = opened.sql(FINGERPRINT)
     discard(index)
     return found
 

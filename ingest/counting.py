@@ -6,7 +6,15 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lexspace.arrays import Array, SparseRows, narrowed, offsets_of, positions_by_id, split_by_weight
+from lexspace.arrays import (
+    Array,
+    SparseRows,
+    concatenated_ranges,
+    narrowed,
+    offsets_of,
+    positions_by_id,
+    split_by_weight,
+)
 from lexspace.ingest import kernels
 from lexspace.ingest.stream import MARGIN, Segment
 from lexspace.ingest.workers import Kept, Workers
@@ -38,6 +46,13 @@ class Postings(NamedTuple):
         postings = Postings(np.empty_like(ids), starts, np.empty(starts[-1], np.int32))
         kernels.invert(ids, MARGIN, row_of, column_of, starts.copy(), postings.places, postings.stream)
         return postings
+
+    def sampled(self, most: int) -> "Postings":
+        """With no more than `most` places for a row, evenly spread."""
+        sizes = np.diff(self.starts)
+        kept = sizes.clip(max=most)
+        steps = concatenated_ranges(np.zeros_like(kept), kept) * np.repeat(sizes, kept) // np.repeat(kept, kept)
+        return Postings(self.stream, offsets_of(kept), self.places[np.repeat(self.starts[:-1], kept) + steps])
 
     def part(self, rows: slice) -> tuple[Array, Array, Array]:
         return self.stream, self.starts[rows.start : rows.stop + 1], self.places
@@ -114,6 +129,8 @@ class Census(NamedTuple):
     column_of: Array
     width: int
     counter: Callable[[Postings, slice], SparseRows]
+    # If set, only this many of a word's occurrences in a segment are counted.
+    sample: int | None = None
 
     def over(self, text: Iterator[Segment], workers: Workers, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block's total over the whole text."""
@@ -136,6 +153,7 @@ class Census(NamedTuple):
             column_of = np.pad(self.column_of, (0, max(0, size - len(self.column_of))), "edge")
             postings, is_last = Postings.of(segment.ids, self.ids, column_of), segment.is_last
             del segment
+            postings = postings.sampled(self.sample) if self.sample else postings
             if is_last:
                 yield from workers.map(partial(total, postings), self.blocks)
             else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lexspace.arrays import Array
-from lexspace.errors import InputError, NotFoundError, explaining_os_errors
+from lexspace.errors import IndexBusyError, InputError, NotFoundError, explaining_os_errors
 from lexspace.ingest import stream, upkeep
 from lexspace.ingest.change import Change
 from lexspace.ingest.spaces.base import Design, Job, text_of
@@ -34,6 +34,23 @@ log = logging.getLogger("lexspace")
 _WASTE_FACTOR, _WASTE_BYTES = 1.7, 32 << 20
 
 
+def _take_turn(stack: ExitStack, database: Database, initial: Settings | None) -> cache.Published:
+    """Take the writer's lock, with the cache known to be true."""
+    waiting = partial(log.info, "Waiting for another lexspace to finish its update.")
+    while True:
+        with suppress(IndexBusyError), ExitStack() as attempt:
+            attempt.enter_context(locks.held(database.lock("writer"), on_wait=waiting))
+            cache.remove_leftovers(database.sidecar)
+            if initial and not database.exists():
+                database.create(initial)
+            published = publishing.validated(database, database.sidecar, 0)
+            stack.enter_context(attempt.pop_all())
+            return published
+        # Wait for the stock client without the lock, which readers would in turn wait for.
+        with database.read(FOREVER):
+            continue
+
+
 @contextmanager
 def updating(
     database: Database, workers: Workers, initial: Settings | None = None, *, finish: bool = True
@@ -46,12 +63,7 @@ def updating(
         database.path.parent.mkdir(parents=True, exist_ok=True)
         database.prepare_sidecar()
         database.require_writable()
-        waiting = partial(log.info, "Waiting for another lexspace to finish its update.")
-        stack.enter_context(locks.held(database.lock("writer"), on_wait=waiting))
-        cache.remove_leftovers(database.sidecar)
-        if initial and not database.exists():
-            database.create(initial)
-        update = Update(database, workers, publishing.validated(database, database.sidecar, FOREVER))
+        update = Update(database, workers, _take_turn(stack, database, initial))
         stack.enter_context(locks.held(database.lock("updating")))
         stack.callback(workers.release)
         yield update

@@ -48,6 +48,11 @@ def three_cos_mul(a: Array, b: Array, c: Array) -> Array:
     return np.asarray(b * c / (a + _EPSILON))
 
 
+def _most_multiplied(cosines: Array, error: float) -> Array:
+    a, b, c = ((cosines + np.array([[1 - error], [1 + error], [1 + error]], np.float32)) / 2).clip(min=0)
+    return three_cos_mul(a, b, c)
+
+
 class _Scorer:
     """Scores one block of candidates for any questions about some known words."""
 
@@ -93,7 +98,7 @@ def analogy(view: View, space: VectorSpace, words: tuple[str, str, str], n: int,
     operands = [operand(view, space, word) for word in words]
     known = rule.scaled(np.stack([item.vector for item in operands]).astype(np.float32))
     if rule.method == "mul":
-        search = space.among_live(three_cos_mul(*(space.cosines(known) + 1) / 2))
+        search = space.by_cosines(known, _most_multiplied)
     elif rule.metric == "cosine":
         search = space.near(known[1] - known[0] + known[2], "cosine")
     else:

@@ -73,8 +73,6 @@ def search(
     view: View, text: str, n: int, name: str | None, corpus: str | None, weighting: Weighting | None
 ) -> list[DocumentMatch]:
     """The corpus limits the documents. Their vectors come from the whole index, and always from its present state."""
-    import numkong
-
     projector = Projector(view, name, None, weighting)
     space = projector.space
     query, coverage = projector.bags([text])
@@ -86,11 +84,7 @@ def search(
     sketches = _sketches(view, space)
     weights, mean = _rough_index(view, projector, stored.counts, sketches, corpus)
     direction = Codes.of(unit(query.values @ (sketches.take(query.columns) - mean))[None])
-    products = (
-        np.asarray(numkong.dot(sketches.codes, direction.codes[0])).reshape(-1) * sketches.scales
-        - direction.codes[0] @ mean
-    )
-    rough = weights.times(products.astype(np.float32))
+    rough = weights.times(sketches.products(direction)[0] - direction.take(slice(1))[0] @ mean)
     rough[np.diff(stored.counts.offsets) == 0] = -np.inf
     rows = metrics.best(rough, 2 * n + _EXTRA_CANDIDATES)[: 4 * n + _EXTRA_CANDIDATES]
     target = projector.project(query)[0]

@@ -147,6 +147,7 @@ class SenseScore:
     ari: float
     f: float
     baseline: float
+    purity: float
     senses: int
     total: int
 

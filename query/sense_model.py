@@ -21,6 +21,8 @@ _FINE_CLUSTERS, _FINE_SIZE = 20, 8
 _MOST_SENSES = 8
 # Clusters at least this alike are one sense; so are those this much more alike than the two most different.
 _ALIKE, _MARGIN = 0.6, 0.2
+# Someone who asks for k senses wants the main ones, not the most outlying.
+_BALANCE = 0.15
 _LEAST_EVIDENCE = 3.0
 
 
@@ -72,10 +74,11 @@ def _halves_agree(odd: Array, even: Array) -> bool:
     return bool(products.sum() > _LEAST_EVIDENCE * np.sqrt(np.square(products).sum()))
 
 
-def _merges(directions: Array, labels: Array) -> list[tuple[float, Array]]:
+def _merges(directions: Array, labels: Array, balance: float) -> list[tuple[float, Array]]:
     """From the fine clusters down to one: at each stage the likeness of the closest two, and the labels.
 
     Likeness is the cosine of two means, with the length that sampling noise adds to each taken out.
+    A `balance` above 0 merges small clusters sooner.
     """
     members, groups = indicator(labels, labels.max() + 1), np.arange(labels.max() + 1)
     sums, sizes = members @ directions, members.sum(axis=1)
@@ -92,7 +95,8 @@ def _merges(directions: Array, labels: Array) -> list[tuple[float, Array]]:
             2 + unit(joined @ sums) @ unit(joined @ sums).T,
         )
         np.fill_diagonal(likeness, -np.inf)
-        first, second = np.unravel_index(likeness.argmax(), likeness.shape)
+        costs = (1 - likeness) * (np.outer(size, size) / np.add.outer(size, size)) ** balance
+        first, second = np.unravel_index(costs.argmin(), costs.shape)
         stages.append((float(likeness[first, second]), groups[labels]))
         groups = np.unique(np.where(groups == second, first, groups), return_inverse=True)[1]
     return [*stages, (-np.inf, groups[labels])]
@@ -127,7 +131,7 @@ class VectorClustering:
         points = unit((features - self._centre) @ self._axes)
         fine = min(_FINE_CLUSTERS, len(points) // _FINE_SIZE) if k or _halves_agree(odd, even) else 1
         clusters = k_means(points, min(max(fine, k or 1), len(points)))
-        self.labels = without_small(_chosen(_merges(unit(odd + even), clusters), k))
+        self.labels = without_small(_chosen(_merges(unit(odd + even), clusters, _BALANCE if k else 0), k))
         for _ in range(2):
             self._learn(points)
             self.labels = without_small(self._scores(points).argmax(axis=1))

@@ -68,10 +68,8 @@ def evaluate(
         clusters[rest[part]] = clustering.scores(windows[rest[part]]).argmax(axis=1)
     truth = np.unique([item.sense for item in instances], return_inverse=True)[1]
     majority = float(np.bincount(truth).max() / len(truth))
+    purity = float(_table(truth, clusters + 1)[:, 1:].max(axis=0).sum() / len(truth))
+    found = len(np.unique(clusters[clusters >= 0]))
     return SenseScore(
-        adjusted_rand_index(truth, clusters + 1),
-        f_measure(truth, clusters),
-        majority,
-        len(np.unique(clusters[clusters >= 0])),
-        len(truth),
+        adjusted_rand_index(truth, clusters + 1), f_measure(truth, clusters), majority, purity, found, len(truth)
     )

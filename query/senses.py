@@ -166,6 +166,7 @@ def describe(view: View, word: str, name: str | None, corpus: str | None, option
     certainty = model.label(model.found.windows)[1].round(2)
     # The surest contexts; among them the sample's own order, which is as good as random.
     order = np.argsort(-certainty, kind="stable")
+    telling = {sense: _telling_words(view, model, sense, corpus) for sense in model.numbers.tolist()}
     rows = []
     with view.database.read() as session:
         paths = {record.id: record.path for record in files.load_files(session)}
@@ -176,7 +177,6 @@ def describe(view: View, word: str, name: str | None, corpus: str | None, option
                 for line in occurrences.cite(session, shown, paths, view.settings.tokens, _EXAMPLE_WIDTH)
             )
             share = float((model.labels == sense).mean())
-            telling = _telling_words(view, model, sense, corpus)
             rows.append(
                 Sense(
                     f"{model.word}#{sense}",

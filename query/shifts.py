@@ -23,6 +23,7 @@ from lexspace.store.files import FileRecord
 from lexspace.store.passages import Tokens
 
 _DEFAULT_COUNT = 20
+_SAMPLE = 250
 # A document is cut into stretches if it would otherwise be more than one part in this many of its corpus.
 _LEAST_PARTS = 100
 
@@ -54,7 +55,7 @@ def _halves(view: View, space: VectorSpace, corpus: str, ids: Array) -> Iterator
     with view.job(space.held, corpus) as job:
         for side in (0, 1):
             yield kind_named(space.space.kind).usage(
-                replace(job, text=text_of(partial(chunks, side), job.workers)), ids
+                replace(job, text=text_of(partial(chunks, side), job.workers), sample=_SAMPLE), ids
             )
 
 

@@ -160,10 +160,6 @@ class VectorSpace(Projecting):
     def vectors(self, slots: Array) -> Array:
         raise NotImplementedError
 
-    def _products(self, vector: Array) -> Array:
-        """The inner product with every slot."""
-        raise NotImplementedError
-
     def in_blocks(self, slots: Array) -> list[slice]:
         return blocks(len(slots), _BLOCK_NUMBERS // self.space.dimensions + 1)
 
@@ -197,58 +193,54 @@ class VectorSpace(Projecting):
 
     def near(self, vector: Array, metric: Metric | None) -> Search:
         if metric in (None, "cosine"):
-            return self._by_cosine(unit(vector))
+            return self.by_cosines(unit(vector.astype(np.float32))[None], lambda cosines, error: cosines[0] + error)
         slots = np.flatnonzero(self.live)
         scores = np.concatenate(
             [self.compare(self.vectors(slots[block]), vector, metric) for block in self.in_blocks(slots)]
         )
         return lambda wanted: (slots, scores)
 
-    def _by_cosine(self, direction: Array) -> Search:
-        return self.among_live(self.cosines(direction[None])[0])
+    def by_cosines(self, directions: Array, bound: Callable[[Array, float], Array]) -> Search:
+        """Search by a function of the cosines with some unit vectors.
 
-    def cosines(self, directions: Array) -> Array:
-        """Each unit vector's cosine with every slot."""
-        return divide(np.stack([self._products(direction) for direction in directions]), self._lengths).clip(-1, 1)
+        `bound(cosines, error)` is the highest score that cosines so uncertain allow, the lowest for a negative
+        error, and so the score itself for none. Whatever the rough scan leaves in doubt is scored exactly.
+        """
+        rough, error = self._rough_cosines(directions)
+        highest = bound(rough, error) + self._penalties
+
+        def search(wanted: int) -> tuple[Array, Array]:
+            least = bound(rough[:, metrics.best(highest, wanted)], -error).min()
+            slots = np.flatnonzero(highest >= least)
+            if not error:
+                return slots, highest[slots]
+            return slots, bound(
+                divide(directions @ self.vectors(slots).T, self.held.rows.fields["lengths"][slots]).clip(-1, 1), 0
+            )
+
+        return search
 
     @cached_property
-    def _lengths(self) -> Array:
-        return self.held.rows.fields["lengths"]
+    def _penalties(self) -> Array:
+        return np.where(self.live, 0, -np.inf).astype(np.float32)
+
+    def _rough_cosines(self, directions: Array) -> tuple[Array, float]:
+        """Each unit vector's cosine with every slot, and the most by which any can be wrong."""
+        raise NotImplementedError
 
 
 class DenseSpace(VectorSpace):
     def vectors(self, slots: Array) -> Array:
         return np.asarray(self.held.rows.fields["vectors"][slots])
 
-    def _products(self, vector: Array) -> Array:
-        return np.asarray(self.held.rows.fields["vectors"] @ vector.astype(np.float32))
-
-    def cosines(self, directions: Array) -> Array:
-        return divide(self._products(directions.T).T, self._lengths).clip(-1, 1)
-
     @cached_property
-    def _scan(self) -> tuple[Array, float]:
-        fields = self.held.rows.fields
-        return np.where(self.live, 0, -np.inf).astype(np.float32), float(fields["errors"].max())
+    def _stored_error(self) -> float:
+        return float(self.held.rows.fields["errors"].max())
 
-    def _by_cosine(self, direction: Array) -> Search:
-        """Scan at one byte a number, then score exactly all that rounding could have kept from the top."""
-        import numkong
-
-        stored, query = self.held.rows.codes(), Codes.of(direction[None].astype(np.float32))
-        penalties, stored_error = self._scan
-        rough = np.asarray(numkong.dot(stored.codes, query.codes[0])).reshape(-1).astype(np.float32)
-        rough *= stored.scales
-        rough *= query.scales[0]
-        rough += penalties
-        query_error = float(lengths(query.take(slice(1))[0, : len(direction)] - direction))
-        slack = 2 * (stored_error + query_error * (1 + stored_error)) + 1e-5
-
-        def search(wanted: int) -> tuple[Array, Array]:
-            slots = np.flatnonzero(rough >= rough[metrics.best(rough, wanted)].min() - slack)
-            return slots, divide(metrics.inner(self.vectors(slots), direction), self._lengths[slots]).clip(-1, 1)
-
-        return search
+    def _rough_cosines(self, directions: Array) -> tuple[Array, float]:
+        queries = Codes.of(directions)
+        error = float(lengths(queries.take(slice(None))[:, : directions.shape[1]] - directions).max())
+        return self.held.rows.codes().products(queries), self._stored_error + error * (1 + self._stored_error) + 1e-5
 
 
 class SparseSpace(VectorSpace):
@@ -259,5 +251,6 @@ class SparseSpace(VectorSpace):
         rows = self.sparse(slots)
         return rows._replace(values=rows.values.astype(np.float32)).dense(self.space.dimensions)
 
-    def _products(self, vector: Array) -> Array:
-        return self.held.rows.matrix.times(vector.astype(np.float32))
+    def _rough_cosines(self, directions: Array) -> tuple[Array, float]:
+        products = np.stack([self.held.rows.matrix.times(direction) for direction in directions])
+        return divide(products, self.held.rows.fields["lengths"]).clip(-1, 1), 0

@@ -33,7 +33,7 @@ READER_PATIENCE = 2.0
 _RETRY_SECONDS = 0.05
 
 # Closing any connection drops the whole process's POSIX lock on the file, so threads take turns.
-_turns: dict[Path, threading.Lock] = {}
+_turns: dict[Path, threading.RLock] = {}
 
 
 class PendingMigrationError(StorageError):
@@ -83,14 +83,20 @@ class Database:
 
     def prepare_sidecar(self) -> None:
         """Make the folder for locks and cache, no more readable than the file, and only beside an index."""
-        if self.sidecar.is_dir() or not os.access(self.path.parent, os.W_OK):
+        if not os.access(self.path.parent, os.W_OK):
             return
         mode = 0o777
         if self.exists():
+            mode = self.path.stat().st_mode & 0o666
+            mode |= 0o700 | mode >> 2 & 0o011
+        if self.sidecar.is_dir():
+            if (present := self.sidecar.stat().st_mode & 0o777) & ~mode:
+                with suppress(PermissionError):
+                    self.sidecar.chmod(present & mode)
+            return
+        if self.exists():
             with suppress(IndexBusyError, PendingMigrationError), self._opened(False, 0, locked=False):
                 pass
-            mode = self.path.stat().st_mode & 0o666
-            mode |= 0o700 | mode >> 2 & 0o111
         with explaining_os_errors(f"create {self.sidecar}"):
             self.sidecar.mkdir(mode, exist_ok=True)
 
@@ -160,8 +166,8 @@ class Database:
             except duckdb.Error as error:
                 raise StorageError(f"Cannot upgrade {self.path}, which is unchanged. {error}") from error
 
-    def _turn(self) -> threading.Lock:
-        return _turns.setdefault(self.path, threading.Lock())
+    def _turn(self) -> threading.RLock:
+        return _turns.setdefault(self.path, threading.RLock())
 
     @contextmanager
     def _opened(

@@ -18,13 +18,21 @@ COMMON = {"help", "index", "format"}
 
 
 def reference():
-    lines = ["# Commands", "", "Options go after the command. All but `random-indexing` take `--index PATH` and `--format table|json|csv`."]
+    lines = [
+        "# Commands",
+        "",
+        "Options go after the command. All but `random-indexing` take `--index PATH` and `--format table|json|csv`.",
+    ]
     for name, command in COMMANDS.items():
         lines += ["", f"## {name}", "", command.description]
         actions = [action for action in command.parser(name)._actions if action.dest not in COMMON]
         lines += ["", "| | |", "|---|---|"] if actions else []
         for action in sorted(actions, key=lambda action: bool(action.option_strings)):
-            value = "\\|".join(action.choices) if action.choices else (action.metavar or "") + "..." * (action.nargs in ("*", "+"))
+            value = (
+                "\\|".join(action.choices)
+                if action.choices
+                else (action.metavar or "") + "..." * (action.nargs in ("*", "+"))
+            )
             lines.append(f"| `{' '.join([', '.join(action.option_strings), value]).strip()}` | {action.help} |")
     return "\n".join(lines) + "\n"
 
@@ -45,7 +53,11 @@ def test_examples_run(page, tmp_path):
     (tmp_path / ".venv").symlink_to(sys.prefix)
     environment = {**os.environ, "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
     for language, code in examples(page):
-        command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", re.sub(r"python3 -m venv .*? install .*? && ", "", code)]
+        command = (
+            [sys.executable, "-c", code]
+            if language == "python"
+            else ["sh", "-ec", re.sub(r"python3 -m venv .*? install .*? && ", "", code)]
+        )
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0 and done.stdout, done.stderr
 
@@ -61,7 +73,14 @@ def test_links_lead_somewhere(page):
 
 def test_the_stated_limits_are_the_real_ones():
     stated = (ROOT / "docs" / "limits.md").read_text()
-    for name in ("TOKEN_CHARACTERS", "RECORD_CHARACTERS", "SENTENCE_CHARACTERS", "DENSE_DIMENSIONS", "SQL_ROWS", "HTTP_BODY_BYTES"):
+    for name in (
+        "TOKEN_CHARACTERS",
+        "RECORD_CHARACTERS",
+        "SENTENCE_CHARACTERS",
+        "DENSE_DIMENSIONS",
+        "SQL_ROWS",
+        "HTTP_BODY_BYTES",
+    ):
         assert f" {getattr(limits, name):,}" in stated
 
 

@@ -48,6 +48,8 @@ class Job:
     text: stream.Text
     opener: Opener
     other: Callable[[str], Held]
+    # For an estimate: about this many of a word's occurrences are enough.
+    sample: int | None = None
 
     def admitted(self, ids: Array) -> Array:
         return admitted(self.held, self.lexicon, ids)

@@ -106,6 +106,6 @@ class RandomIndexing(Kind):
         work = job.lexicon.counts[ids] * additions
         parts = split_by_weight(np.minimum(work, space.dimensions) + work // 8, counting.BLOCK_ENTRIES)
         column_of = counting.columns_by_id(contexts, len(job.lexicon), missing=len(contexts) + 1)
-        census = counting.Census(ids, parts, column_of, space.dimensions, count)
+        census = counting.Census(ids, parts, column_of, space.dimensions, count, job.sample)
         found = census.over(job.around(ids, window), job.workers, lambda block, rows: Rows.sparse(ids[block], rows))
         return job.workers.counted(f"Summing {space.name}", found, parts)

@@ -85,7 +85,7 @@ def test_it_waits_for_a_stock_client_and_queries_go_on(index, corpus):
         watching(corpus) as log,
         subprocess.Popen([STOCK_CLIENT, index.path, "-csv"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client,
     ):
-        client.stdin.write(b"SELECT count(*) AS n FROM words;\n")
+        client.stdin.write(b"CREATE TABLE mine (n INT); SELECT count(*) AS n FROM words;\n")
         client.stdin.flush()
         assert client.stdout.readline().startswith(b"n")
         write(corpus / "b", "late arrival")

@@ -151,6 +151,7 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
         assert (views(copy.path, before), copy.neighbours("wave")) == (before, nearest)
         assert select(copy.path, "FROM notes") == [("mine",)]
         assert stat.S_IMODE(copy.path.stat().st_mode) == 0o600
+        assert stat.S_IMODE(os.stat(f"{copy.path}.cache").st_mode) == 0o700
         assert_sound(copy)
 
 
