@@ -48,14 +48,16 @@ def at(tokens: Tokens, positions: Array, reach: int) -> Occurrences:
     return Occurrences(tokens.file[rows], tokens.number[rows], positions - tokens.offsets[rows], windows)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.replace("\t", " ").split("\n"))
+def _opening(text: str, width: int) -> str:
+    """The start of a text on one line, cut after a whole word where it has spaces."""
+    line = text[: width + 1].replace("\t", " ").replace("\n", " ")
+    return (line if len(line) <= width else line.rpartition(" ")[0] or line[:width]).rstrip()
 
 
 def cite(
     session: Session, found: Occurrences, paths: dict[int, str], rule: TokenRule, width: int
 ) -> Iterator[Citation]:
-    """The text as the file had it, with `width` characters on each side and line ends as spaces."""
+    """The text as the file had it, with up to `width` characters on each side and line ends as spaces."""
     texts = passages.read_texts(session, np.repeat(found.file, 3), (found.number[:, None] + [-1, 0, 1]).ravel())
     located: tuple[tuple[int, int], list[tuple[int, int]]] = ((0, 0), [])
     for file, number, place in zip(found.file.tolist(), found.number.tolist(), found.place.tolist(), strict=True):
@@ -73,7 +75,7 @@ def cite(
         yield Citation(
             paths[file],
             document,
-            _one_line(left[-width:]).lstrip(),
+            _opening(left[::-1], width)[::-1],
             text[start:stop],
-            _one_line(right[:width]).rstrip(),
+            _opening(right, width),
         )

@@ -182,7 +182,7 @@ def describe(view: View, word: str, name: str | None, corpus: str | None, option
                     f"{model.word}#{sense}",
                     share,
                     round(share * total),
-                    telling,
+                    telling[sense],
                     list(dict.fromkeys(lines))[:_EXAMPLES],
                 )
             )

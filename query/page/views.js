@@ -29,7 +29,7 @@ function spectrum(rows) {
   }
   return [
     bars(rows, (row) => wordLinks(row.words.slice(0, 6)), (row) => row.eigenvalue, (row) => row.eigenvalue.toFixed(3)),
-    h("p", { class: "faint" }, `Entropy ${rows[0].entropy.toFixed(2)} bits: more than ${percent(rows[0].entropy_rank)} of words as frequent.`),
+    h("p", { class: "faint" }, `Entropy ${rows[0].entropy.toFixed(2)} bits; ${percent(rows[0].entropy_rank)} of words as frequent have less.`),
   ];
 }
 

@@ -15,10 +15,10 @@ def test_concordance_shows_the_text_as_the_file_had_it(index, corpus):
     index.ingest(write(corpus / "a.txt", "filler " * 571 + "fish near the cut " + "filler " * 20 + "end"))
     rows = [tuple(vars(row).values()) for row in index.concordance("Fish", width=9)]
     assert rows == [
-        ("corpus/a.txt", 1, "r filler ", "fish", " near the"),
+        ("corpus/a.txt", 1, "filler ", "fish", " near the"),
         ("corpus/z.txt", 1, "The ", "ﬁsh", " swam."),
         ("corpus/z.txt", 2, "No ", "fish", ", «FISH»!"),
-        ("corpus/z.txt", 2, "No fish, «"[1:], "FISH", "»!"),
+        ("corpus/z.txt", 2, "fish, «", "FISH", "»!"),
     ]
     assert [len(index.concordance("fish", near=other)) for other in ("filler", "swam", "fish", "end")] == [
         1,
