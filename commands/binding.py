@@ -43,6 +43,7 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
     name, default, annotation = parameter.name, parameter.default, parameter.annotation
     types = [annotation] if get_origin(annotation) in (None, Literal, Sequence) else get_args(annotation)
     first = next(item for item in types if item is not NoneType)
+    first = str if get_origin(first) is Sequence else first
     shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
     described = help_for(command, name)
     details: dict[str, Any] = {"help": (described + shown * ("Default" not in described)).replace("%", "%%")}

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import os
 import sys
 from typing import NoReturn
@@ -12,7 +13,9 @@ _KEPT_BYTES = 1 << 30
 
 
 def tune() -> None:
-    """Reuse memory instead of returning it: on virtual machines, fresh pages take a fifth of a build's time."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Reuse memory instead of returning it: on virtual machines, fresh pages take a fifth of a build's time.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)

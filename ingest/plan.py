@@ -11,7 +11,7 @@ from lexspace.errors import InputError
 from lexspace.ingest import scan
 from lexspace.ingest.change import Change
 from lexspace.ingest.readers import source
-from lexspace.ingest.readers.documents import layout_by_name
+from lexspace.ingest.readers.documents import Reading, layout_by_name
 from lexspace.ingest.scan import Found
 from lexspace.store import files
 from lexspace.store.files import FileRecord, Paths, Problem, ReadingOptions
@@ -77,7 +77,7 @@ class Plan:
         self._catalogue = catalogue
         self._digests: dict[str, str] = {}
         self._folders = self._known_folders()
-        self.change = Change(folders=catalogue.stored_folders(self._folders))
+        self.change = Change()
         self.tasks: list[Task] = []
         self.problems: dict[str, Problem | None] = {}
         self.moved = self.unchanged = self.removed = 0
@@ -85,6 +85,8 @@ class Plan:
         found = self._walk()
         candidates = [item for item in found.values() if self._needs_attention(item)]
         sources = self._match_moves(candidates, found)
+        self._follow_renamed_folders(sources)
+        self.change.folders = catalogue.stored_folders(self._folders)
         departed = {record.id for record in sources.values()}
         for item in candidates:
             own = catalogue.records.get(item.path)
@@ -187,6 +189,21 @@ class Plan:
                     sources[item.path] = records[left[digest].pop()]
         return sources
 
+    def _follow_renamed_folders(self, sources: Mapping[str, FileRecord]) -> None:
+        """A known folder that is gone, and whose files turn up under another name, takes its options along."""
+        known = self._catalogue.folders
+        renames = {
+            (os.path.dirname(self._catalogue.paths.resolved(record.path)), os.path.dirname(path))
+            for path, record in sources.items()
+        }
+        for old, new in sorted(renames):
+            for before, after in zip(scan.ancestry(old), scan.ancestry(new), strict=False):
+                if before in known and after not in known and not os.path.exists(before):
+                    self._folders[after] = known[before]._replace(**self._request.named)
+                    self._folders.pop(before, None)
+                if os.path.basename(before) != os.path.basename(after):
+                    break
+
     def _decide(self, item: Found, moved: FileRecord | None, own: FileRecord | None) -> None:
         record = moved or own
         # A path that a move has just emptied keeps its options, as a rotated log's does.
@@ -234,11 +251,17 @@ class Plan:
                     self.removed += 1
                     self._clear(path)
                 else:
-                    self.note(Found(path, path), record.options, "vanished", "is gone, but stays in the index")
+                    why = "--prune spares a folder with no text left" if request.prune else "--prune takes it out"
+                    self.note(Found(path, path), record.options, "vanished", f"is gone, but stays in the index; {why}")
+
+    def _is_text(self, item: Found) -> bool:
+        if item.outcome:
+            return False
+        with suppress(InputError):
+            return item.path in self._catalogue.records or bool(Reading(item.path, self._options(item, None), "words"))
+        return False
 
     def _prunable(self) -> set[str]:
-        """The named folders that still show a file. An unmounted drive leaves an empty one."""
+        """The named folders that still show some text. An unmounted drive leaves an empty one."""
         folders = filter(os.path.isdir, self._request.roots if self._request.prune else ())
-        return {
-            root for root in folders if any(not item.outcome for item in scan.Walk(self._catalogue.index).files(root))
-        }
+        return {root for root in folders if any(map(self._is_text, scan.Walk(self._catalogue.index).files(root)))}

@@ -91,7 +91,7 @@ class Update:
             self.settings.compact_tokens = self._tokens_before
 
     def _tokens(self) -> int:
-        return sum(int(tokens) for *_, tokens in self._catalogue["corpora"])
+        return int(sum(tokens for *_, tokens in self._catalogue["corpora"]))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lexspace import limits
 from lexspace.arrays import Array, blocks
-from lexspace.errors import require_range
+from lexspace.errors import UsageError, require_range
 from lexspace.query import occurrences
 from lexspace.query.occurrences import Occurrences
 from lexspace.query.options import Scope
@@ -38,8 +38,11 @@ def concordance(
 ) -> list[Citation]:
     """The first lines in the order of the files' paths."""
     require_range("--width", width, 1, limits.CITED_CHARACTERS)
-    if sense is None and not view.lexicon().find(word):
-        word, sense = split_sense(word)
+    if not view.lexicon().find(word):
+        word, named = split_sense(word)
+        if None not in (named, sense) and named != sense:
+            raise UsageError(f"{word}#{named} and --sense {sense} name different senses.")
+        sense = sense if named is None else named
     target, reach = view.word_id(word, scope.corpus), 0
     tests: list[Callable[[Array], Array]] = []
     if sense is not None:

@@ -73,6 +73,7 @@ def search(
     view: View, text: str, n: int, name: str | None, corpus: str | None, weighting: Weighting | None
 ) -> list[DocumentMatch]:
     """The corpus limits the documents. Their vectors come from the whole index, and always from its present state."""
+    view.require_text()
     projector = Projector(view, name, None, weighting)
     space = projector.space
     query, coverage = projector.bags([text])

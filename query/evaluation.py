@@ -1,5 +1,6 @@
 """Scoring a space against word pairs and analogy questions."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from lexspace.query.options import FilePath
 from lexspace.query.results import AnalogyScore, SimilarityScore
 from lexspace.query.spaces import VectorSpace, WordSpace
 
+log = logging.getLogger("lexspace")
+
 
 def score_pairs(space: WordSpace, pairs: list[tuple[str, str, float]], metric: Metric | None) -> SimilarityScore:
     require_choice("--metric", metric or "cosine", Metric)
@@ -20,6 +23,8 @@ def score_pairs(space: WordSpace, pairs: list[tuple[str, str, float]], metric: M
     predicted = space.similarities(slots[known, 0], slots[known, 1], metric)
     covered = ~np.isnan(predicted)
     human = np.array([pair[2] for pair in pairs])[known][covered]
+    if len(human) < 2:
+        log.warning("Too few pairs are covered to correlate. The first was read as %r and %r.", *pairs[0][:2])
     return SimilarityScore(metrics.correlation(metrics.spearman, predicted[covered], human), len(human), len(pairs))
 
 

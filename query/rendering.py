@@ -36,6 +36,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float) or type(value).__name__ == "Decimal":
         return float(value) if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else str(value)

@@ -23,7 +23,7 @@ _MOST_SENSES = 8
 _ALIKE, _MARGIN = 0.6, 0.2
 # Someone who asks for k senses wants the main ones, not the most outlying.
 _BALANCE = 0.15
-_LEAST_EVIDENCE = 3.0
+_LEAST_EVIDENCE, _LEAST_GAP = 3.0, 2.0
 
 
 class Clustering(Protocol):
@@ -68,10 +68,18 @@ def _principal_axes(centred: Array) -> Array:
     return np.asarray(np.linalg.qr(axes)[0])
 
 
-def _halves_agree(odd: Array, even: Array) -> bool:
-    """Whether alternate words of a context tell of each other. If not, nothing sets contexts apart but chance."""
+def _are_divided(odd: Array, even: Array) -> bool:
+    """Whether more than chance sets the contexts apart.
+
+    Either alternate words of a context tell of each other or, where contexts are too few to show that,
+    one direction holds far more of their spread than the next.
+    """
     products = (unit(odd - odd.mean(axis=0)) * unit(even - even.mean(axis=0))).sum(axis=1)
-    return bool(products.sum() > _LEAST_EVIDENCE * np.sqrt(np.square(products).sum()))
+    if products.sum() > _LEAST_EVIDENCE * np.sqrt(np.square(products).sum()):
+        return True
+    directions = unit(odd + even)
+    spreads = np.append(np.linalg.svd(directions - directions.mean(axis=0), compute_uv=False) ** 2, 0)
+    return bool(spreads[0] > _LEAST_GAP * spreads[1])
 
 
 def _merges(directions: Array, labels: Array, balance: float) -> list[tuple[float, Array]]:
@@ -129,7 +137,7 @@ class VectorClustering:
         self._centre = features.mean(axis=0)
         self._axes = _principal_axes(features - self._centre)
         points = unit((features - self._centre) @ self._axes)
-        fine = min(_FINE_CLUSTERS, len(points) // _FINE_SIZE) if k or _halves_agree(odd, even) else 1
+        fine = min(_FINE_CLUSTERS, len(points) // _FINE_SIZE) if k or _are_divided(odd, even) else 1
         clusters = k_means(points, min(max(fine, k or 1), len(points)))
         self.labels = without_small(_chosen(_merges(unit(odd + even), clusters, _BALANCE if k else 0), k))
         for _ in range(2):

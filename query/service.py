@@ -3,16 +3,19 @@
 import inspect
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from importlib import resources
 from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 
 from lexspace import limits
 from lexspace.errors import InputError, LexspaceError, NotFoundError, StorageError, require_range
+from lexspace.ingest.readers import records
 from lexspace.query import rendering
 from lexspace.query.guard import Guard, refusal
 from lexspace.query.reader import Reader
@@ -43,6 +46,7 @@ _POSTED: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "tag": (Reader.tag, ("text",)),
     "senses": (Reader.tag, ("text",)),
 }
+_TEXTS = {"text", "texts", "a", "b", "query"}
 # These read the stored tokens, which takes memory, so only a few run at once.
 _HEAVY = {"project", "documents", "senses", "tag", "concordance", "compare", "shifts"}
 _HEAVY_AT_ONCE = 3
@@ -52,6 +56,30 @@ _PAGE = {
     "/icon.svg": ("icon.svg", "image/svg+xml"),
 }
 _PAGE |= {f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "parts", "views")}
+
+
+class _StrictRoute(APIRoute):
+    """Refuses options that it does not know, and takes those that it does from a JSON body too."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, known = super().get_route_handler(), [field.alias for field in self.dependant.query_params]
+
+        async def checked(request: Request) -> Response:
+            given = dict(parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True))
+            if request.method == "POST" and "json" in request.headers.get("content-type", ""):
+                body = records.parse_json((await request.body()).decode("utf-8-sig", "replace"))
+                options = {
+                    key: value
+                    for key, value in (body.items() if isinstance(body, dict) else ())
+                    if key not in _TEXTS and value is not None
+                }
+                request.scope["query_string"] += b"&" + urlencode(options, errors="replace").encode()
+                given |= options
+            for name in sorted(given.keys() - {*known}):
+                raise InputError(f"There is no option {name!r} here. The options are: {', '.join(known) or 'none'}.")
+            return await handle(request)
+
+        return checked
 
 
 def _rows(rows: list[Any]) -> Response:
@@ -140,7 +168,7 @@ def _add_route(
 
 def _add_page(app: FastAPI, path: str, name: str, media_type: str) -> None:
     content = resources.files("lexspace.query.page").joinpath(name).read_bytes()
-    app.add_api_route(path, lambda: Response(content, media_type=media_type), include_in_schema=False)
+    app.add_route(path, lambda _: Response(content, media_type=media_type), include_in_schema=False)
 
 
 def _expected(_: Request, error: Exception) -> Response:
@@ -162,6 +190,7 @@ def application(
 ) -> FastAPI:
     """`run_sql` gives a statement's rows as JSON. `watching` says whether the watcher lives, if there is one."""
     app = FastAPI(title="lexspace", docs_url=None, redoc_url=None, redirect_slashes=False)
+    app.router.route_class = _StrictRoute
     app.add_middleware(Guard, token=token, public=set(_PAGE))
     app.add_exception_handler(LexspaceError, _expected)
     app.add_exception_handler(RequestValidationError, _invalid)

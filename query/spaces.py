@@ -72,13 +72,18 @@ class WordSpace:
         return slots
 
     def require_words(self) -> None:
-        if not self.live.any():
-            raise NotFoundError(
-                f"The space {self.space.name!r} has no vectors yet: "
-                f"a word needs {self.space.min_count} occurrences, and "
-                f"the commonest has {self.lexicon.counts.max()}. "
-                "Ingest more text, or add a space with a lower --min-count."
-            )
+        if self.live.any():
+            return
+        needed, commonest = self.space.min_count, self.lexicon.counts.max()
+        if self.space.kind == "cdt" and not commonest:
+            reason = "there is no parsed text"
+        elif commonest >= needed:
+            reason = "its word lists leave none, or an interrupted ingest has yet to be run again"
+        else:
+            reason = f"a word needs {needed} occurrences, and the commonest has {commonest}. "
+            reason += "Ingest more text, or add a space with a lower --min-count"
+        where = f" for the corpus {self.corpus!r}" if self.corpus else ""
+        raise NotFoundError(f"The space {self.space.name!r} has no vectors yet{where}: {reason}.")
 
     def require(self, word: str) -> int:
         if (slot := self.find(word)) >= 0:

@@ -71,8 +71,15 @@ class View:
         key = ("counts", number)
         return self.remembered(key, lambda: whole.with_counts(self.published.derived(key, tally)["counts"]))
 
+    def require_text(self) -> None:
+        if not self.corpora:
+            raise NotFoundError(
+                "This question is about text, and the index holds none. Add some with `lexspace ingest`."
+            )
+
     def word_id(self, word: str, corpus: str | None = None) -> int:
         """The id of a word that occurs in the text, as typed or as the index would spell it."""
+        self.require_text()
         lexicon = self.lexicon(corpus)
         for spelling in (word, tokeniser.normalise(word, self.settings.tokens)):
             if lexicon.counts[number := lexicon.find(spelling)]:

@@ -59,6 +59,13 @@ def _guessed(view: View, space: VectorSpace, word: str) -> Array:
     return vector
 
 
+def _plain_slot(space: WordSpace, word: str, guess: bool) -> int:
+    """For the kinds that have neither senses nor guesses."""
+    if space.find(word) < 0 and (guess or split_sense(word)[1] is not None):
+        raise space.refusal("--guess" if guess else "questions about senses")
+    return space.require(word)
+
+
 def listed(space: WordSpace, search: Search, n: int, inputs: list[str]) -> list[Neighbour]:
     found = space.top(search, n, inputs)
     counts = space.counts(np.array([slot for slot, _, _ in found], int))
@@ -68,13 +75,12 @@ def listed(space: WordSpace, search: Search, n: int, inputs: list[str]) -> list[
 def neighbours(view: View, space: WordSpace, word: str, n: int, metric: Metric | None, guess: bool) -> list[Neighbour]:
     require_choice("--metric", metric or "cosine", Metric)
     if not isinstance(space, VectorSpace):
-        return listed(space, space.around(space.require(word), metric), n, [word])
+        return listed(space, space.around(_plain_slot(space, word, guess), metric), n, [word])
     space.require_words()
     query = operand(view, space, word, guess=guess)
     if not query.vector.any():
-        raise InputError(
-            f"{word!r} has an empty vector: no word that the space knows stands near it. Ingest more text."
-        )
+        advice = " No word that the space knows stands near it; ingest more text." if space.counted else ""
+        raise InputError(f"The vector of {word!r} is all zeros, so it has no neighbours.{advice}")
     rows = listed(space, space.near(query.vector, metric), n, [query.word])
     return [GuessedNeighbour(**vars(row)) for row in rows] if query.guessed else rows
 
@@ -82,7 +88,9 @@ def neighbours(view: View, space: WordSpace, word: str, n: int, metric: Metric |
 def similarity(view: View, space: WordSpace, a: str, b: str, metric: Metric | None, guess: bool) -> Similarity:
     require_choice("--metric", metric or "cosine", Metric)
     if not isinstance(space, VectorSpace):
-        score = space.similarities(np.array([space.require(a)]), np.array([space.require(b)]), metric)
+        score = space.similarities(
+            np.array([_plain_slot(space, a, guess)]), np.array([_plain_slot(space, b, guess)]), metric
+        )
         return Similarity(float(np.nan_to_num(score[0])))
     first, second = (operand(view, space, word, guess=guess) for word in (a, b))
     row = GuessedSimilarity if first.guessed or second.guessed else Similarity

@@ -54,7 +54,7 @@ class Reading:
         self._hasher = hashlib.sha256()
         self.bad = records.BadRecords()
         chunks = source.decode(self._hashed(path), options.encoding)
-        head = next(chunks)
+        head = next(filter(None, chunks), "")
         self._chunks = chain([head], chunks)
         self.layout = layout_by_name(path) if options.layout == "auto" else options.layout
         if self.layout == "auto":

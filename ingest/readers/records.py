@@ -161,6 +161,8 @@ def table_texts(chunks: Iterable[str], field: str | None, delimiters: str, bad: 
     if not "".join(opening).strip():
         return
     number, delimiter, names, column = _header(opening, delimiters, field)
+    # With one column nothing is a delimiter.
+    delimiter = delimiter if len(names) > 1 else "\x1f"
     following = deque(opening[number + 1 :])
     number, good = number + 1, 0
 
@@ -176,7 +178,7 @@ def table_texts(chunks: Iterable[str], field: str | None, delimiters: str, bad: 
             unquoted = cells
             cells, taken = _quoted_record(line, following, lines, delimiter)
             # Many programs write tab-separated text without quoting it.
-            if delimiter == "\t" and len(cells) != len(names):
+            if delimiter in "\t\x1f" and len(cells) != len(names):
                 cells, taken = unquoted, 0
         if not fits(cells):
             bad.add(f"line {number}", f"{len(cells)} fields, not {len(names)}" if cells else "unbalanced quotes")

@@ -26,7 +26,7 @@ _MAGIC = {
     b"GIF87a": "an image",
     b"GIF89a": "an image",
 }
-_NOT_TEXT = "binary, not text (for UTF-16 without a byte-order mark, give --encoding utf-16-le)"
+_NOT_TEXT = "binary, not text (if it is UTF-32, or UTF-16 with no byte-order mark, save it as UTF-8)"
 
 
 class NotTextError(InputError):
@@ -109,9 +109,13 @@ def decode(chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "-
             raise NotTextError(_NOT_TEXT) from None
         raise InputError(_undecodable(error, read, lines, advice)) from None
     try:
-        yield newlines.decode(decoder.decode(b"", final=True), final=True)
+        text = newlines.decode(decoder.decode(b"", final=True), final=True)
     except UnicodeError as error:
         raise UnfinishedError(_undecodable(error, read, lines, advice)) from None
+    # A file shorter than a byte-order mark is decoded only now.
+    if "\0" in text:
+        raise NotTextError(_NOT_TEXT)
+    yield text
 
 
 def _refuse_known_formats(head: bytes) -> None:

@@ -1,8 +1,10 @@
 """The files that `evaluate` scores against."""
 
 import csv
+import logging
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,8 @@ from lexspace.arrays import Array
 from lexspace.errors import InputError
 from lexspace.ingest.readers import source
 from lexspace.ingest.scan import is_hidden
+
+log = logging.getLogger("lexspace")
 
 _DELIMITERS = "\t;, "
 _TITLE_LINES = 3
@@ -34,7 +38,7 @@ def _content(path: source.FilePath, encoding: str) -> list[tuple[int, str]]:
 
 def _number(text: str) -> float | None:
     try:
-        value = float(text.replace(",", ".").replace("\u2212", "-"))
+        value = float(unicodedata.normalize("NFKC", text).replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return None
     return value if math.isfinite(value) else None
@@ -53,6 +57,8 @@ def _pair(line: str) -> tuple[str, str, float] | None:
     """Two words and the first number after them, under the first delimiter that gives such."""
     for delimiter in _DELIMITERS:
         cells = [cell for cell in _cells(line, delimiter) if cell]
+        # Data frames are saved with a column of row numbers.
+        cells = cells[1:] if len(cells) > 3 and cells[0].isdigit() and _number(cells[2]) is None else cells
         scores = [score for cell in cells[2:] if (score := _number(cell)) is not None]
         if scores:
             return cells[0], cells[1], scores[0]
@@ -66,6 +72,8 @@ def read_pairs(path: source.FilePath, encoding: str) -> list[tuple[str, str, flo
             pairs.append(pair)
         elif pairs or place >= _TITLE_LINES:
             raise InputError(f"{path}: line {number} is not two words and a score: {line[:60]!r}")
+        else:
+            log.info("%s: line %s is taken as a header: %r", path, number, line[:60])
     if not pairs:
         raise InputError(f"{path} holds no lines of two words and a score.")
     return pairs

@@ -1,5 +1,6 @@
 """Vector files in text: word2vec, GloVe, and S-Space's dense and sparse text."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,10 @@ import pyarrow.compute as pc
 from lexspace.arrays import Array, SparseRows, offsets_of
 from lexspace.errors import InputError
 
+log = logging.getLogger("lexspace")
+
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_ENDS_IN_NUMBER = r"\S -?\d+$"
 _ENDS_IN_FRACTION = r"\S -?\d*\.\d+([eE][-+]?\d+)?$"
 
 
@@ -87,6 +91,12 @@ def spaced(piece: Lines, dimensions: int) -> Entries:
         numbers,
         complaint,
     )
+    # `route 66` is a word, but not if most rows end that way.
+    numbered = pc.match_substring_regex(words, _ENDS_IN_NUMBER).to_numpy(zero_copy_only=False)
+    if numbered.sum() > max(1, len(lines) // 2):
+        _refuse(numbered, lines, numbers, complaint)
+    elif numbered.any():
+        log.warning("Line %s is read as the word %r.", numbers[numbered][0], words.filter(numbered)[0].as_py()[:40])
     is_number = np.ones((len(lines), dimensions + 1), bool)
     is_number[:, 0] = False
     values = _numbers(

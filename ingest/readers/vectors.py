@@ -16,7 +16,7 @@ from lexspace.ingest.readers import source, vector_text
 from lexspace.ingest.readers.binary import Cursor
 from lexspace.ingest.readers.vector_text import Entries
 
-_HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*\r?(?:\n|$)")
+_HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*\r?(?:\n|$)", re.ASCII)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _BLOCK_BYTES = 4 << 20
 _WORD_BYTES = 4 * limits.TOKEN_CHARACTERS

@@ -42,7 +42,7 @@ class Contexts(NamedTuple):
     def associate(self, job: Job, ids: Array, floor: float, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block of these words' PMI rows. Blocks depend on the counts alone."""
         width = len(self.rates)
-        visits = job.lexicon.counts[ids].clip(max=job.sample) * 2 * (job.settings.window + 1)
+        visits = job.lexicon.counts[ids].clip(max=job.sample or 2**62) * 2 * (job.settings.window + 1)
         sizes = np.minimum(visits, width) + visits // 8 + counting.BLOCK_ENTRIES // _BLOCK_ROWS
         weights = counting.distance_weights(job.settings)
         census = counting.Census(

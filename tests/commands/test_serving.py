@@ -56,6 +56,8 @@ def test_texts_are_posted(client, topics):
     for body in ({"content": "wave é"}, {"json": {"text": "wave é"}}, {"json": {"texts": ["wave é"]}}):
         assert client.post("api/project", **body).json()[0]["vector"] == pytest.approx(expected)
     assert client.post("api/tag?word=bank", content="x\nboat bank").json()[0]["line"] == 2
+    assert client.post("api/tag", json={"word": "bank", "text": "boat bank", "k": 1}).json()[0]["score"] == 1
+    assert "spcae" in client.get("api/neighbours?word=wave&spcae=random").json()["detail"]
     assert client.post("api/similarity", json={"a": "wave", "b": "Wave"}).json()[0]["score"] == pytest.approx(1)
     described = client.get("openapi.json").json()["paths"]
     names = {

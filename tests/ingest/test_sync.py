@@ -114,6 +114,14 @@ def test_options_stay_with_files_and_folders(index, corpus):
     assert_sound(index)
 
 
+def test_a_renamed_folder_keeps_its_options(index, corpus, tmp_path):
+    write(corpus / "news" / "a", "one\ntwo")
+    index.ingest(corpus, unit="line", corpus_per_folder=True)
+    write(corpus.rename(tmp_path / "renamed") / "blogs" / "b", "three\nfour")
+    assert done(index.ingest(tmp_path / "renamed")) == {"added": 1, "moved": 1}
+    assert files_of(index) == [("blogs", "renamed/blogs/b", 2), ("news", "renamed/news/a", 2)]
+
+
 def test_an_index_and_its_corpus_move_together(tmp_path):
     write(tmp_path / "here" / "text" / "a.txt", "some words")
     Index(tmp_path / "here" / "i.duckdb").ingest(tmp_path / "here" / "text")
@@ -128,7 +136,9 @@ def test_prune_spares_an_empty_or_missing_folder_and_all_others(index, tmp_path)
     (tmp_path / "mounted/a").unlink()
     (tmp_path / "other/b").unlink()
     assert done(index.ingest(tmp_path / "mounted", prune=True)) == {"vanished": 1}
-    (tmp_path / "mounted").rmdir()
+    write(tmp_path / "mounted/Thumbs.db", b"\0\1")
+    assert done(index.ingest(tmp_path / "mounted", prune=True)) == {"vanished": 1, "skipped": 1}
+    shutil.rmtree(tmp_path / "mounted")
     with pytest.raises(NotFoundError):
         index.ingest(tmp_path / "mounted", prune=True)
     assert len(files_of(index)) == 3

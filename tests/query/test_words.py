@@ -141,6 +141,16 @@ def test_unknown_words_are_explained_and_guessed_only_on_request(index, corpus):
         index.neighbours("wave", space="other")
 
 
+def test_a_kind_refuses_by_name_what_it_cannot_answer(topics, crowd):
+    for word, guess in (("bank#1", False), ("banks", True)):
+        with pytest.raises(InputError, match="density space"):
+            topics.neighbours(word, guess=guess, space="density")
+    with pytest.raises(InputError, match="imported space"):
+        crowd[0].density("w1")
+    with pytest.raises(NotFoundError, match="holds none"):
+        crowd[0].documents("w1")
+
+
 def test_the_map_keeps_near_words_near(topics):
     points = {row.word: np.array([row.x, row.y]) for row in topics.map("bank", n=18)}
     assert np.linalg.norm(points["wave"] - points["boat"]) < np.linalg.norm(points["wave"] - points["loan"])

@@ -69,6 +69,7 @@ def test_a_wrong_encoding_is_named_with_its_place(tmp_path):
 
 
 def test_quotes(tmp_path):
+    assert read(write(tmp_path / "one.csv", 'text\na, b\n"c, d"\n')) == ["a, b", "c, d"]
     assert read(write(tmp_path / "a.csv", 'text,id\n"a, ""b""\nc",1\n')) == ['a, "b"\nc']
     assert read(write(tmp_path / "a.tsv", 'text\tid\n"Hi," she said\t1\n"open\t2\nplain\t3\n')) == [
         '"Hi," she said',

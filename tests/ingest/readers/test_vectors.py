@@ -51,8 +51,8 @@ def test_every_word_is_kept_and_no_number_shifted(tmp_path, content):
 
 
 def test_spaces_inside_words(tmp_path):
-    words, matrix = parsed(write(tmp_path / "v", ". . . 1 2\nroute 66 3 4\na 5 6\nb 7 8\n"))
-    assert (words, matrix[1].tolist()) == ([". . .", "route 66", "a", "b"], [3, 4])
+    words, matrix = parsed(write(tmp_path / "v", "\u00a0 9 9\n. . . 1 2\nroute 66 3 4\na 5 6\nb 7 8\n"))
+    assert (words, matrix[2].tolist()) == (["\u00a0", ". . .", "route 66", "a", "b"], [3, 4])
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,7 @@ def test_spaces_inside_words(tmp_path):
     [
         ("3 2\na 1 2\nshort 1\nc 1 2\n", "line 3.*short"),
         ("a 1 2\nb 1 2\nlong 0.5 1 2\n", "line 3.*long"),
+        ("2 2\nlong 1 2 9\nlonger 1 3 9\n", "line 2.*long"),
         ("a 1 2\nodd nan 2\n", "odd.*NaN"),
         ("a 1 2\nb 1 2\ntypo 1 x\n", "line 3.*typo"),
         ("3 2\na 1 2\nlast 1 2\n", "last.*promises 3"),
@@ -67,7 +68,7 @@ def test_spaces_inside_words(tmp_path):
         (b"\0s\x003" + struct.pack(">iiH", 1, 4, 1) + b"a" + struct.pack(">iid", 1, 9, 1.0), "'a'.*outside"),
         (b"\0s\x001" + struct.pack(">ii", 2**31 - 1, 2**31 - 1), "limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_fault_names_its_entry_and_imports_nothing(index, tmp_path, content, named):
     index.import_vectors(write(tmp_path / "good", "a 1 2\n"), "good")
@@ -111,6 +112,7 @@ def test_s_space_index_vectors_are_read_as_data():
         "# note\nWord 1,Word 2,Score\nCat,dog,7.5\n",
         "\ufeffa;b;score\r\nCat;dog;7,5\r\n;;\r\n",
         "Cat  dog 7.5",
+        ",a,b,score\n0,Cat,dog,７．５",
         '"Cat","dog","7.5"',
     ],
 )
