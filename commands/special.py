@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from lexspace.commands import terminal
@@ -58,11 +59,15 @@ def senses(
     return index.tag(word, "\n".join(read_lines(tag, encoding)), space=space, corpus=corpus, **options)
 
 
-def _log_change(summary: "Summary") -> None:
+def _log_change(index: Index, summary: "Summary") -> None:
     done = [
         f"{count:,} {name.replace('_', ' ')}" for name, count in summary.figures().items() if count and name != "tokens"
     ]
-    terminal.say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; {summary.tokens:+,} tokens")
+    (status,) = index.status()
+    held = f"{status.files:,} files, {status.tokens:,} tokens" + f", {status.failed:,} files stuck" * bool(
+        status.failed
+    )
+    terminal.say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; now {held}")
 
 
 def watch(
@@ -91,7 +96,7 @@ def watch(
 
     if until_input_ends:
         threading.Thread(target=await_end, daemon=True).start()
-    index.watch(folder, poll=poll, stop=stop, on_change=_log_change, **options)
+    index.watch(folder, poll=poll, stop=stop, on_change=partial(_log_change, index), **options)
     terminal.say("Stopped.")
 
 

@@ -78,7 +78,7 @@ class Update:
         self.database = database
         self.workers = workers
         self.settings = published.settings
-        self.corpora = {name: number for name, number, *_ in published.catalogue["corpora"]}
+        self.corpora: dict[str, int] = {name: number for name, number, *_ in published.catalogue["corpora"]}
         self.draft = cache.Draft(database.sidecar, published)
         self.read = partial(database.read, FOREVER)
         self.lexicon = published.lexicon

@@ -1,5 +1,7 @@
 """A word's density operator, alone or measured in a context."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lexspace.arrays import Array, Codes, entropy
@@ -91,4 +93,8 @@ def describe(space: WordSpace, word: str, n: int, context: str | None) -> list[C
     bits = float(entropy(shares))
     rank = _entropy_rank(space, space.require(word), bits)
     found = zip(shares[:n].tolist(), _words_along(space, axes[:n], inputs), strict=True)
-    return [Component(number, share, along, bits, rank) for number, (share, along) in enumerate(found, 1)]
+    rows = [Component(number, share, along, bits, rank) for number, (share, along) in enumerate(found, 1)]
+    if context is not None:
+        near = words.listed(space, space.near(factor), _SHOWN_WORDS, inputs)
+        rows[0] = replace(rows[0], neighbours=[row.word for row in near])
+    return rows

@@ -120,6 +120,8 @@ class Component:
     words: list[str]
     entropy: float | None
     entropy_rank: float | None = None
+    # In a context, on the first row: the neighbours of the measured state.
+    neighbours: list[str] | None = None
     # For cdt: an entry's weight, and the words' shares of a mode's partial trace.
     weight: float | None = None
     shares: list[float] | None = None

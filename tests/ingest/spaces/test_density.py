@@ -41,6 +41,7 @@ def test_two_senses_raise_entropy_and_a_context_picks_one(topics):
             *TOPICS[topic].split(),
             "cloud",
         }
+        assert topics.density("bank", context=context)[0].neighbours[0] in TOPICS[topic] + " cloud"
         assert topics.density("bank", context=context)[0].entropy < topics.density("bank")[0].entropy
     with pytest.raises(InputError, match="context"):
         topics.density("bank", context="unheard")
