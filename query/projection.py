@@ -21,6 +21,10 @@ from lexspace.store.files import Layout, ReadingOptions, Unit
 log = logging.getLogger("lexspace")
 
 SIF_SMOOTHING = 5e-5
+# With fewer documents, their frequencies say too little about words.
+_TELLING_DOCUMENTS = 1_000
+# Taking out all of the mean would leave nothing of a text that is most of its corpus.
+_MEAN_TAKEN = 0.6
 # With few words looked up, searching the lexicon for each is quicker than building a table of it.
 _FEW_WORDS = 40
 
@@ -39,7 +43,8 @@ def probabilities(space: Projecting) -> Array:
 
 class Projector:
     def __init__(self, view: View, name: str | None, corpus: str | None, weighting: Weighting | None) -> None:
-        self.weighting = weighting or ("tfidf" if view.corpora else "sif")
+        documents = sum(count for *_, count, _ in view.published.catalogue["corpora"])
+        self.weighting = weighting or ("tfidf" if documents >= _TELLING_DOCUMENTS else "sif")
         require_choice("--weighting", self.weighting, Weighting)
         space = view.space(name, corpus)
         if not isinstance(space, Projecting):
@@ -69,7 +74,7 @@ class Projector:
 
     @cached_property
     def background(self) -> SparseRows | None:
-        """The whole corpus as one bag of weight 1. What all texts share says nothing, so it is taken from each.
+        """The whole corpus as one bag. What all texts share says nothing, so it is taken from each word of each.
 
         S-Space's two weightings stay plain sums, and an operator has the fully mixed state taken from it already.
         """
@@ -77,7 +82,11 @@ class Projector:
             return None
         slots = np.flatnonzero(self.space.live)
         weights = (self._word_weights * probabilities(self.space))[slots]
-        return SparseRows(np.array([0, len(slots)]), slots, weights / weights.sum()) if len(slots) > 1 else None
+        return (
+            SparseRows(np.array([0, len(slots)]), slots, _MEAN_TAKEN * weights / weights.sum())
+            if len(slots) > 1
+            else None
+        )
 
     @cached_property
     def _mean(self) -> Array:

@@ -57,7 +57,7 @@ _HELP = {
     "top": "Only the commonest words, or the first of an imported file.",
     "answers": "Write each question with its answer to this file.",
     "overwrite": "Replace the file if it exists.",
-    "weighting": "How much each word of a text counts. Default: tfidf, or sif in an index with no text.",
+    "weighting": "How much each word of a text counts. Default: tfidf, or sif under 1,000 documents.",
     "k": "How many senses to look for. Default: chosen from the data.",
     "max_contexts": "The most occurrences to cluster; more are sampled.",
     "tag": "Label each occurrence in this file instead.",
