@@ -90,10 +90,6 @@ def _columns(records: Sequence[FileRecord] | Sequence[Problem]) -> dict[str, lis
     return {**columns, "options": list(map(_encode, columns["options"]))}
 
 
-def load_corpora(session: Session) -> dict[str, int]:
-    return dict(session.rows("SELECT name, id FROM store_corpus ORDER BY name"))
-
-
 def find_corpus(corpora: Mapping[str, int], name: str) -> int:
     if name not in corpora:
         raise NotFoundError(f"There is no corpus {name!r}. The index holds: {', '.join(corpora) or 'none'}.")
