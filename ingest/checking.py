@@ -44,7 +44,7 @@ def _row_print(rows: Rows) -> int:
     if "sizes" in rows.fields:
         values = rows.fields["values"]
         return _fingerprint(values.view(np.int32), np.repeat(rows.ids, rows.fields["sizes"]), rows.fields["columns"])
-    data = rows.fields.get("vectors", rows.fields["codes"]).reshape(len(rows), -1).view(np.uint32)
+    data = (rows.vectors() if "vectors" in rows.fields else rows.fields["codes"]).reshape(len(rows), -1).view(np.uint32)
     return _fingerprint(data @ (2 * np.arange(data.shape[1], dtype=np.uint64) + 1), rows.ids)
 
 
@@ -103,7 +103,7 @@ def _counts(update: Update, records: list[FileRecord]) -> Iterator[Finding]:
 
 def _flat(rows: Rows) -> Array:
     if "vectors" in rows.fields:
-        return unit(rows.fields["vectors"])
+        return unit(rows.vectors())
     factors = rows.fields["codes"] * rows.fields["scales"][..., None]
     # An operator's diagonal does not depend on the signs or the order of its factor's rows.
     return unit(np.square(factors).sum(axis=1))

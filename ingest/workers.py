@@ -7,6 +7,7 @@ import pickle
 import re
 import tempfile
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -171,7 +172,10 @@ class Workers:
     def share(self, function: Callable[..., object], *arguments: object) -> Any:
         """Compute an argument for `spread` once, where it will be used."""
         if self._scheduler:
-            return self.connect().submit(function, *arguments, pure=False)
+            with warnings.catch_warnings():
+                # Dask advises scattering large arguments, but it could not send those again if a worker died.
+                warnings.filterwarnings("ignore", "Sending large graph")
+                return self.connect().submit(function, *arguments, pure=False)
         return function(*arguments)
 
     def spread(self, function: Callable[..., R], items: Iterable[object], *shared: object) -> Iterator[R]:

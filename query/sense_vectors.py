@@ -34,7 +34,7 @@ def _vectors(view: View, space: VectorSpace, groups: list[Array]) -> Array:
         job = replace(job, lexicon=lexicon, text=fixed(np.pad(windows.ravel(), MARGIN)))
         rows = Rows.join(list(kind_named(space.space.kind).rows(job, ids)))
     return np.asarray(
-        rows.fields["vectors"] if "vectors" in rows.fields else rows.matrix.dense(space.space.dimensions),
+        rows.vectors() if "vectors" in rows.fields else rows.matrix.dense(space.space.dimensions),
         np.float32,
     )
 

@@ -236,7 +236,7 @@ class VectorSpace(Projecting):
 
 class DenseSpace(VectorSpace):
     def vectors(self, slots: Array) -> Array:
-        return np.asarray(self.held.rows.fields["vectors"][slots])
+        return self.held.rows.vectors(slots)
 
     @cached_property
     def _stored_error(self) -> float:

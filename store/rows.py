@@ -22,7 +22,7 @@ from lexspace.arrays import (
 from lexspace.store.spaces import Space
 
 # The numbers of a unit vector are stored in 16 bits, as multiples of one over this.
-UNIT_STEPS = np.float32(32767)
+_UNIT_STEPS = np.float32(32767)
 
 _BLOCK_BYTES = 24 << 20
 _PER_ENTRY = ("columns", "values")
@@ -46,6 +46,12 @@ class Rows:
         codes = Codes.of(directions)
         directions -= codes.take(slice(None))[:, : vectors.shape[1]]
         return Rows(ids, {"vectors": vectors, "lengths": sizes, **codes._asdict(), "errors": lengths(directions)})
+
+    @staticmethod
+    def of_units(ids: Array, vectors: Array) -> Rows:
+        """Unit vectors, kept at 16 bits a number. They may be given that way already."""
+        steps = vectors if vectors.dtype == np.int16 else np.rint(vectors * _UNIT_STEPS).astype(np.int16)
+        return Rows(ids, {**Rows.dense(ids, steps / _UNIT_STEPS).fields, "vectors": steps})
 
     @staticmethod
     def sparse(ids: Array, matrix: SparseRows) -> Rows:
@@ -87,6 +93,10 @@ class Rows:
     def slots(self, ids: Array) -> Array:
         """Each word's slot, or -1."""
         return np.asarray(self._slots.take(ids, mode="clip"))
+
+    def vectors(self, slots: Array | slice = slice(None)) -> Array:
+        stored = self.fields["vectors"][slots]
+        return np.asarray(stored / _UNIT_STEPS if stored.dtype == np.int16 else stored)
 
     def codes(self) -> Codes:
         return Codes(self.fields["codes"], self.fields["scales"])

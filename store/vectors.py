@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lexspace.arrays import Array, SparseRows, split_by_weight
 from lexspace.store.lexicon import Lexicon
-from lexspace.store.rows import UNIT_STEPS, Rows
+from lexspace.store.rows import Rows
 from lexspace.store.session import Session, from_slots, list_array, list_parts, row_array, slot_array
 from lexspace.store.spaces import Space
 
@@ -22,17 +22,13 @@ _TABLES = {
 _BATCH_NUMBERS = 4_000_000
 
 
-def _steps(vectors: Array) -> Array:
-    return np.asarray(np.rint(vectors * UNIT_STEPS).astype(np.int16))
-
-
 def _table(space: Space, rows: Rows) -> pa.Table:
     fields = rows.fields
     if space.shape == "sparse":
         words = np.repeat(rows.ids, fields["sizes"])
         return pa.table({"word": words, "dimension": fields["columns"], "value": fields["values"]})
     if space.shape == "dense":
-        return pa.table({"word": rows.ids, "moved": fields["moved"], "vector": row_array(_steps(fields["vectors"]))})
+        return pa.table({"word": rows.ids, "moved": fields["moved"], "vector": row_array(fields["vectors"])})
     codes = np.ascontiguousarray(fields["codes"])
     factors = pa.Array.from_buffers(pa.binary(codes[0].nbytes), len(rows), [None, pa.py_buffer(codes)])
     lists = {name: row_array(fields[name]) for name in ("scales", "measures")}
@@ -74,7 +70,7 @@ def _rows(space: Space, batch: pa.RecordBatch) -> Rows:
         return Rows.dense(batch["position"].to_numpy(), _matrix(batch["vector"]))
     ids = batch["word"].to_numpy()
     if space.shape == "dense":
-        rows = Rows.dense(ids, _matrix(batch["vector"]) / UNIT_STEPS)
+        rows = Rows.of_units(ids, _matrix(batch["vector"]))
     else:
         lists = {name: _matrix(batch[name]) for name in ("scales", "measures")}
         codes = np.frombuffer(b"".join(batch["factor"].to_pylist()), np.int8)

@@ -120,7 +120,7 @@ class Density(Kind):
         slots = source.slots(ids)
         vectors = np.zeros((len(ids), Codes.empty(0, dimensions).codes.shape[1]), np.float32)
         if len(source):
-            vectors[slots >= 0, :dimensions] = source.fields["vectors"][slots[slots >= 0], :dimensions]
+            vectors[slots >= 0, :dimensions] = source.vectors(slots[slots >= 0])[:, :dimensions]
         return unit(vectors)
 
     def fit(self, job: Job) -> Fit:

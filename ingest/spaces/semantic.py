@@ -17,7 +17,7 @@ from lexspace.ingest.spaces.base import Design, Fit, Job, Kind, options_of
 from lexspace.ingest.spaces.spelling import Lenders
 from lexspace.ingest.workers import Kept
 from lexspace.store.lexicon import Lexicon
-from lexspace.store.rows import UNIT_STEPS, Held, Rows
+from lexspace.store.rows import Held, Rows
 from lexspace.store.settings import TokenRule
 
 _FITTED_ROWS = 25_000
@@ -207,7 +207,7 @@ class Semantic(Kind):
         ids, vectors = block[0], _centred(block[1], centre)
         if space.settings["spelling"]:
             vectors += space.settings["spelling"] * lenders.directions(job.lexicon.words(ids), own_slots[ids], vectors)
-        return Rows.dense(ids, np.rint(unit(vectors[:, : space.dimensions]) * UNIT_STEPS) / UNIT_STEPS + 0)
+        return Rows.of_units(ids, unit(vectors[:, : space.dimensions]))
 
 
 def _regrouped(parts: Iterable[tuple[Array, Array]]) -> Iterator[tuple[Array, Array]]:
