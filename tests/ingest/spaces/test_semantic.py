@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from support import TOPICS, assert_sound, cosine, data, run, topical, vectors, write, zipfian
@@ -61,7 +63,7 @@ def test_a_refit_equals_a_fresh_build_whatever_the_order_threads_and_hash_seed(t
         "1",
         "--index",
         "fresh.duckdb",
-        env={"PYTHONHASHSEED": "7"},
+        env={**os.environ, "PYTHONHASHSEED": "7"},
     )
     lived = Index("lived.duckdb")
     for file in [write(tmp_path / "passing.txt", zipfian(9, 3_000)), *files[::-1]]:
