@@ -1,5 +1,7 @@
 """A persistent word-space index: exact counts in DuckDB, and vectors that follow the text."""
 
+from typing import TYPE_CHECKING
+
 from lexspace.errors import (
     IndexBusyError,
     InputError,
@@ -9,7 +11,9 @@ from lexspace.errors import (
     UnknownWordError,
     UsageError,
 )
-from lexspace.index import Index
+
+if TYPE_CHECKING:
+    from lexspace.index import Index
 
 __version__ = "0.1.0"
 
@@ -23,3 +27,12 @@ __all__ = [
     "UnknownWordError",
     "UsageError",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """`Index` is loaded on first use, so that the command can handle Ctrl-C before numpy loads."""
+    if name != "Index":
+        raise AttributeError(f"module 'lexspace' has no attribute {name!r}")
+    from lexspace.index import Index
+
+    return Index

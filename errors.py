@@ -38,6 +38,23 @@ class IndexBusyError(StorageError):
     """Another program holds the index file."""
 
 
+def counted(number: int, noun: str) -> str:
+    """As in `1 file` and `2,000 files`."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def flag(name: str) -> str:
+    """A keyword as the command line spells it."""
+    return f"-{name}" if len(name) == 1 else "--" + name.rstrip("_").replace("_", "-")
+
+
+def refuse_given(reason: str, **options: object) -> None:
+    """Refuse the first of these options that was given. `reason` follows its name."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise UsageError(f"{flag(name)} {reason}.")
+
+
 def require_choice(name: str, value: object, literal: Any) -> None:
     """Refuse a value that the `Literal` type does not list."""
     choices = get_args(literal)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
-from lexspace.errors import NotFoundError, require_choice
+from lexspace.errors import require_choice
 from lexspace.formats import ExportFormat, VectorFormat
 from lexspace.query import results
-from lexspace.query.options import FileOptions, FilePath, SenseOptions, require_known
+from lexspace.query.options import FileOptions, FilePath, SenseOptions, strict
 from lexspace.query.reader import Reader, listed
 from lexspace.store.database import Database
 from lexspace.store.settings import Settings, TokenRule
@@ -90,6 +90,7 @@ class Index(Reader):
     def _space_info(self, name: str) -> list[results.SpaceInfo]:
         return [row for row in self.space_list() if row.name == name]
 
+    @strict
     def ingest(
         self, paths: FilePath | Sequence[FilePath], *, dry_run: bool = False, **options: Unpack[IngestOptions]
     ) -> "Summary":
@@ -98,17 +99,16 @@ class Index(Reader):
         Vectors are current when it returns. A file that cannot be read adds nothing, and is counted as failed.
         """
         from lexspace.ingest import sync
+        from lexspace.ingest.request import request_for, require_readable
 
-        require_known(options, IngestOptions)
-        for path in listed(paths):
-            if not os.path.exists(path):
-                raise NotFoundError(f"There is no file or folder {os.fspath(path)}. Nothing was changed.")
-        request = sync.request_for(listed(paths), options)
+        require_readable(listed(paths), options)
+        request = request_for(listed(paths), options)
         if dry_run:
             return sync.preview(self._database, request)
         with self._working(options, options.get("scheduler")) as working:
             return sync.ingest(*working, request)
 
+    @strict
     def watch(
         self,
         folder: FilePath,
@@ -119,14 +119,15 @@ class Index(Reader):
         **options: Unpack[IngestOptions],
     ) -> None:
         """Ingest a folder, and go on ingesting whatever changes in it until stopped."""
-        from lexspace.ingest import sync, watcher
+        from lexspace.ingest import watcher
+        from lexspace.ingest.request import request_for
 
-        require_known(options, IngestOptions)
         with self._working(options, options.get("scheduler")) as working:
-            watcher.Watcher(*working, sync.request_for([folder], options), poll=poll).run(
+            watcher.Watcher(*working, request_for([folder], options), poll=poll).run(
                 stop or threading.Event(), on_change
             )
 
+    @strict
     def remove(
         self,
         paths: FilePath | Sequence[FilePath] = (),
@@ -138,12 +139,12 @@ class Index(Reader):
         """Take files, folders or a corpus out of the index, whether or not the files still exist."""
         from lexspace.ingest import removal
 
-        require_known(resources, Resources)
         if dry_run:
             return removal.preview(self._database, listed(paths), corpus)
         with self._updating(resources) as update:
             return removal.remove(update, listed(paths), corpus)
 
+    @strict
     def space_add(
         self,
         name: str,
@@ -153,7 +154,6 @@ class Index(Reader):
         """Build another space from the stored text. It then follows every ingest and remove."""
         from lexspace.ingest import management
 
-        require_known(options, SpaceOptions)
         with self._updating(options) as update:
             management.add(
                 update,
@@ -163,12 +163,13 @@ class Index(Reader):
             )
         return self._space_info(name)
 
-    def space_refit(self, name: str, **resources: Unpack[Resources]) -> list[results.SpaceInfo]:
-        """Build a space again from its seed, so that it equals a fresh build."""
+    @strict
+    def space_refit(self, name: str, *, fresh: bool = False, **resources: Unpack[Resources]) -> list[results.SpaceInfo]:
+        """Build a space again from its seed, and any that rests on it. Its axes stay where they were."""
         from lexspace.ingest import management
 
         with self._updating(resources) as update:
-            management.refit(update, name)
+            management.refit(update, name, fresh=fresh)
         return self._space_info(name)
 
     def space_drop(self, name: str) -> list[results.SpaceInfo]:
@@ -179,6 +180,7 @@ class Index(Reader):
             management.drop(update, name)
         return self.space_list()
 
+    @strict
     def import_vectors(
         self,
         file: FilePath,
@@ -196,6 +198,7 @@ class Index(Reader):
             management.import_vectors(update, file, opened, space)
         return self._space_info(space)
 
+    @strict
     def export(
         self,
         file: FilePath,
@@ -211,7 +214,6 @@ class Index(Reader):
         from lexspace.query import export, output
         from lexspace.query.options import Scope
 
-        require_known(options, ExportOptions)
         require_choice("--as", as_, ExportFormat)
         view = self._view()
         with (
@@ -221,6 +223,7 @@ class Index(Reader):
             written, wanted = export.write(out, as_, view, Scope(space, corpus), senses, options, workers)
         return [results.Written(os.fspath(file), os.path.getsize(file), written, wanted - written)]
 
+    @strict
     def snapshot(
         self, file: FilePath, *, overwrite: bool = False, **resources: Unpack[Resources]
     ) -> list[results.Written]:
@@ -230,6 +233,7 @@ class Index(Reader):
         with self._working(resources) as (database, _):
             return [export.write_snapshot(database, file, overwrite=overwrite)]
 
+    @strict
     def compact(self, **resources: Unpack[Resources]) -> list[results.Written]:
         """Rewrite the index so that nothing that was removed is left on disk."""
         with self._updating(resources) as update:
@@ -238,6 +242,7 @@ class Index(Reader):
             update.compact()
         return [results.Written(str(self.path), self.path.stat().st_size)]
 
+    @strict
     def check(self, **resources: Unpack[Resources]) -> "list[Finding]":
         """Verify the counts and the vectors against the stored text."""
         from lexspace.ingest import checking

@@ -18,7 +18,7 @@ from lexspace import Index
 
 @contextmanager
 def served(index):
-    with background("serve", "--port", "0", "--index", index, ready="http://") as (_, line):
+    with background("serve", "--no-token", "--port", "0", "--index", index, ready="http://") as (_, line):
         yield int(line.rstrip("/").rpartition(":")[2])
 
 

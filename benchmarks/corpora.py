@@ -6,7 +6,6 @@ import pyarrow.compute as pc
 
 from lexspace.ingest import tokeniser
 from lexspace.ingest.readers.documents import read_documents
-from lexspace.store.files import ReadingOptions
 
 _TOPICS = 2_000
 
@@ -16,7 +15,7 @@ def files_in(folder):
 
 
 def lines_of(file):
-    return read_documents(file, ReadingOptions(unit="line"), "words")
+    return read_documents([file], {"unit": "line"}, "words")[0]
 
 
 def _joined(words, offsets):

@@ -11,13 +11,14 @@ from inspect import Parameter
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
-from lexspace.commands import terminal
+from lexspace.commands import process, terminal
+from lexspace.errors import flag
 from lexspace.index import Index
 from lexspace.query import rendering
 from lexspace.query.options import OPERATOR_KINDS
 from lexspace.query.signatures import help_for, parameters_of
 
-_FLAGS = {"n": ["-n"], "k": ["-k"], "overwrite": ["--overwrite", "--force"]}
+_FLAGS = {"overwrite": ["--overwrite", "--force"]}
 _COMMON = [
     Parameter("index", Parameter.KEYWORD_ONLY, default=None, annotation=str),
     Parameter("format", Parameter.KEYWORD_ONLY, default="table", annotation=rendering.Format),
@@ -27,6 +28,11 @@ _COMMON = [
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         super().__init__(f"lexspace {command}", description=description, allow_abbrev=False)
+
+    def print_help(self, file: Any = None) -> None:
+        with process.writing_output():
+            sys.stdout.write(self.format_help())
+            sys.stdout.flush()
 
     def error(self, message: str) -> Any:
         terminal.say(f"{self.format_usage()}Error: {message}")
@@ -47,7 +53,7 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
     shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
     described = help_for(command, name)
     details: dict[str, Any] = {"help": (described + shown * ("Default" not in described)).replace("%", "%%")}
-    flags = _FLAGS.get(name, ["--" + name.rstrip("_").replace("_", "-")])
+    flags = _FLAGS.get(name, [flag(name)])
     if first is bool:
         parser.add_argument(
             *flags, action=argparse.BooleanOptionalAction if default else "store_true", default=default, **details
@@ -99,5 +105,7 @@ class Command:
         if result is None:
             return 0
         rows = result if isinstance(result, list) else [result]
-        rendering.write(rows, style, sys.stdout, _title(name, index, given, rows) if style == "table" else "")
+        title = _title(name, index, given, rows) if style == "table" else ""
+        with process.writing_output():
+            rendering.write(rows, style, sys.stdout, title)
         return int(bool(getattr(result, "failed", 0)) or (name == "check" and not all(row.ok for row in rows)))

@@ -4,12 +4,21 @@ import ctypes
 import gc
 import io
 import os
+import signal
 import sys
-from typing import NoReturn
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+from lexspace.errors import StorageError
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
 _KEPT_BYTES = 1 << 30
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+
+_received: list[int] = []
 
 
 def tune() -> None:
@@ -27,7 +36,65 @@ def tune() -> None:
     gc.set_threshold(200_000)
 
 
+def interruption() -> int:
+    """The signal that has asked the command to stop, or 0."""
+    return _received[0] if _received else 0
+
+
+def _on_signal(number: int, _: object) -> None:
+    if _received:
+        # Asked twice, so nothing is tidied up. That is as safe as a kill is.
+        os._exit(128 + number)
+    _received.append(number)
+    raise KeyboardInterrupt
+
+
+def _on_unraisable(failure: Any) -> None:
+    """An interrupt that lands in a finaliser or in a library's callback goes nowhere, so it is sent again."""
+    if not _received:
+        sys.__unraisablehook__(failure)
+    elif isinstance(failure.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, os.kill, (os.getpid(), _received.pop())).start()
+
+
+def interruptibly(run: Callable[[], int]) -> int:
+    """The status that `run` gives, or a signal's. Libraries turn an interrupt into all kinds of errors."""
+    try:
+        sys.unraisablehook = _on_unraisable
+        for number in _STOPPING:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _on_signal)
+        try:
+            return run()
+        finally:
+            for number in _STOPPING:
+                signal.signal(number, signal.SIG_DFL)
+    except BaseException:
+        if not _received:
+            raise
+    with suppress(OSError):
+        sys.stderr.write("Interrupted. Nothing is lost; run the command again to finish.\n")
+    return 128 + interruption()
+
+
+@contextmanager
+def writing_output() -> Iterator[None]:
+    """A reader that has gone is no failure to report, but a full device is."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise StorageError(f"Cannot write the output: {error.strerror}.") from error
+
+
 def leave(status: int) -> NoReturn:
     """Exit without first searching the heap for garbage."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(status)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lexspace import limits
 from lexspace.errors import (
@@ -21,10 +22,13 @@ from lexspace.errors import (
     NotFoundError,
     UsageError,
     explaining_os_errors,
+    refuse_given,
     require_range,
 )
 from lexspace.index import Index
+from lexspace.query.hosts import is_loopback
 from lexspace.query.options import FilePath
+from lexspace.store import permissions
 
 log = logging.getLogger("lexspace")
 
@@ -96,7 +100,7 @@ class ConfinedSql:
                 answer.seek(0)
                 return answer.read()
         message = done.stderr.decode(errors="replace").strip()
-        expected = message.startswith("Error: ")
+        expected = message.startswith("Error: ") and "Cannot write the output" not in message
         raise InputError(
             message.removeprefix("Error: ")
             if expected
@@ -123,22 +127,37 @@ def _watcher(index: Index, folder: FilePath, options: Mapping[str, Any]) -> Iter
         yield child
 
 
+class Access(NamedTuple):
+    """The token that requests must carry, and whether it was made here and so has to be shown."""
+
+    token: str | None
+    is_new: bool = False
+
+
+def access(index: Index, host: str, token: str | None, no_token: bool) -> Access:
+    """The server is no more open than the file, unless its user says so."""
+    if no_token:
+        refuse_given("does not go with --no-token", token=token)
+    elif token := token or os.environ.get("LEXSPACE_TOKEN"):
+        return Access(token)
+    if not is_loopback(host):
+        raise UsageError(
+            f"Listening on {host} would open the index to other machines. Set LEXSPACE_TOKEN, or give --token."
+        )
+    return Access(None) if no_token or permissions.is_public(index.path) else Access(secrets.token_hex(16), True)
+
+
 def serve(
-    index: Index, host: str, port: int, token: str | None, folder: FilePath | None, options: Mapping[str, Any]
+    index: Index, host: str, port: int, allowed: Access, folder: FilePath | None, options: Mapping[str, Any]
 ) -> None:
     try:
         import uvicorn
 
-        from lexspace.query import guard, service
+        from lexspace.query import service
     except ModuleNotFoundError as error:
         raise LexspaceError(f"`serve` needs {error.name}. Install it with: pip install 'lexspace[serve]'") from None
-    from lexspace.ingest.sync import request_for
+    from lexspace.ingest.request import request_for
 
-    token = token or os.environ.get("LEXSPACE_TOKEN")
-    if not token and not guard.is_loopback(host):
-        raise UsageError(
-            f"Listening on {host} would open the index to other machines. Set LEXSPACE_TOKEN, or give --token."
-        )
     require_range("--port", port, 0, 65535)
     named = {name: value for name, value in options.items() if value is not None and value is not False}
     request_for([], named)
@@ -156,14 +175,20 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, nullcontext() if folder is None else _watcher(index, folder, named) as child:
         app = service.application(
-            index, ConfinedSql(index), token=token, watching=lambda: None if child is None else child.poll() is None
+            index,
+            ConfinedSql(index),
+            token=allowed.token,
+            watching=lambda: None if child is None else child.poll() is None,
         )
         log.info(
-            "Serving %s at http://%s:%s/",
+            "Serving %s at http://%s:%s/%s",
             index.path,
             f"[{host}]" if ":" in host else host,
             listener.getsockname()[1],
+            f"#token={allowed.token}" if allowed.is_new else "",
         )
+        if allowed.is_new:
+            log.info("The index is private, so that link carries a token. Programs send it as a bearer token.")
         # uvicorn raises the signal again once it has stopped; ending by it would skip the watcher's turn.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         config = uvicorn.Config(

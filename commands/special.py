@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from lexspace.commands import terminal
-from lexspace.errors import UsageError
+from lexspace.errors import UsageError, refuse_given
 from lexspace.index import Index, IngestOptions
 from lexspace.query import results
 from lexspace.query.metrics import Metric
@@ -34,6 +34,7 @@ def similarity(
 ) -> list[results.Similarity]:
     """Score how alike two words, two senses or two files are."""
     if not files:
+        refuse_given("is for --files", weighting=weighting, encoding=encoding, field=field)
         return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus)
     if guess or metric not in (None, "cosine"):
         raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
@@ -46,17 +47,19 @@ def senses(
     n: int | None = None,
     *,
     tag: FilePath | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     space: str | None = None,
     corpus: str | None = None,
     **options: Unpack[SenseOptions],
 ) -> list[results.Sense] | list[results.Tag]:
     """Sort a word's occurrences into senses, commonest first; or label those in a file."""
     if tag is None:
+        refuse_given("is for --tag", encoding=encoding)
         return index.senses(word, n, space=space, corpus=corpus, **options)
     from lexspace.ingest.readers.source import read_lines
 
-    return index.tag(word, "\n".join(read_lines(tag, encoding)), space=space, corpus=corpus, **options)
+    refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
+    return index.tag(word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, **options)
 
 
 def _log_change(index: Index, summary: "Summary") -> None:
@@ -106,6 +109,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     token: str | None = None,
+    no_token: bool = False,
     watch: FilePath | None = None,
     poll: bool = False,
     **options: Unpack[IngestOptions],
@@ -113,4 +117,4 @@ def serve(
     """Answer queries over HTTP, with a page to explore the index."""
     from lexspace.commands import serving
 
-    serving.serve(index, host, port, token, watch, {"poll": poll, **options})
+    serving.serve(index, host, port, serving.access(index, host, token, no_token), watch, {"poll": poll, **options})

@@ -9,6 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, cast
 
+from lexspace.commands import process
 from lexspace.commands.binding import Command, Parser
 from lexspace.errors import UsageError, require_range
 from lexspace.formats import SSPACE_MAGIC, VectorFormat
@@ -147,7 +148,8 @@ def _random_indexing(given: Namespace) -> int:
         if given.saveVectors:
             with writing(given.saveVectors, overwrite=True) as saved:
                 export.write_drawn(saved, job, design)
-    sys.stdout.write(f"output File: {printable(str(target))}\n")
+    with process.writing_output():
+        sys.stdout.write(f"output File: {printable(str(target))}\n")
     return int(text.failed > 0)
 
 

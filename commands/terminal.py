@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from lexspace.query.rendering import printable
@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 
 
 def say(text: str) -> None:
-    sys.stderr.write(printable(text, lines=True) + "\n")
-    sys.stderr.flush()
+    # A log on a full disk is no reason to stop the work that it tells of.
+    with suppress(OSError):
+        sys.stderr.write(printable(text, lines=True) + "\n")
+        sys.stderr.flush()
 
 
 class _Notes(logging.Handler):

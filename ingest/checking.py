@@ -110,7 +110,7 @@ def _flat(rows: Rows) -> Array:
 
 
 def _folded(update: Update, held: Held) -> tuple[bool, str]:
-    if not update.settings.settled:
+    if not update.settings.settled or held.space.name in update.spaces_behind():
         return True, "a refresh is pending; the next ingest or remove finishes it"
     job = update.job(held)
     wanted = job.vocabulary()
@@ -144,7 +144,9 @@ def _space(update: Update, held: Held) -> Finding:
 
 
 def check(update: Update) -> list[Finding]:
-    """Changes nothing. It holds the writer's lock so that the index stands still."""
+    """Changes nothing but the cache. It holds the writer's lock so that the index stands still."""
+    # Taking that lock has verified the cache or rebuilt it, all but what queries had derived.
+    update.base.delete_the_rest()
     with update.read() as session:
         records = files.load_files(session)
     findings = [_text(update, records)]

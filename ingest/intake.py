@@ -14,6 +14,7 @@ from lexspace.ingest.change import Batch
 from lexspace.ingest.plan import Task
 from lexspace.ingest.readers import plain
 from lexspace.ingest.readers.documents import Reading
+from lexspace.ingest.readers.omissions import Omissions
 from lexspace.ingest.readers.parsed import Arcs
 from lexspace.ingest.update import Update
 from lexspace.store import passages
@@ -36,7 +37,7 @@ class Outcome:
     kept: int = 0
     kept_tokens: int = 0
     error: InputError | None = None
-    bad_records: str = ""
+    omitted: Omissions = field(default_factory=Omissions)
 
 
 @dataclass
@@ -131,7 +132,7 @@ class Intake:
             if pending.size >= _BATCH_CHARACTERS:
                 yield self._flushed(ends_file=False)
         record.digest = reading.digest()
-        outcome.bad_records = str(reading.bad) if reading.bad.count else ""
+        outcome.omitted = reading.omitted
 
     def _stored(self, old: FileRecord) -> Iterator[tuple[plain.Passage, int]]:
         update = self._update

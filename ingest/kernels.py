@@ -25,7 +25,11 @@ _AHEAD = 12
 
 def _compiled(function: F) -> F:
     options = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(cache=True, **options)(function))
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # Neither the install nor a home folder can be written, so each process compiles for itself.
+        return cast(F, numba.njit(**options)(function))
 
 
 @_compiled

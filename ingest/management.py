@@ -48,17 +48,20 @@ def add(update: Update, name: str, kind: str, options: Mapping[str, Any]) -> Non
     update.write(writes)
 
 
-def refit(update: Update, name: str) -> None:
-    """Build a space again, and first any space that it rests on, so that it equals a fresh build."""
+def refit(update: Update, name: str, *, fresh: bool) -> None:
+    """Build a space again: first any space that it rests on, and then any that rests on either."""
     if update.held(name).space.kind == IMPORTED:
         raise UsageError(f"The space {name!r} was imported, so it has no text to be refitted on.")
     update.settle()
+    update.settings.last_change = {}
     writes: list[Write] = []
-    if (base := update.held(name).space.settings.get("source")) and update.held(base).space.state[
-        "moved"
-    ] != update.settings.moved:
-        writes += update.build(update.held(base).space, update.held(base).arrays)
-    update.write(writes + update.build(update.held(name).space, update.held(name).arrays))
+    base = update.held(name).space.settings.get("source")
+    if base and (fresh or update.held(base).space.state["moved"] != update.settings.moved):
+        writes += update.refit(base, fresh=fresh)
+    writes += update.refit(name, fresh=fresh)
+    for other in update.spaces_behind():
+        writes += update.refit(other, fresh=fresh)
+    update.write(writes)
 
 
 def drop(update: Update, name: str) -> None:

@@ -1,53 +1,26 @@
 """Comparing files on disk with the catalogue: what is new, changed, moved or gone."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 from lexspace.errors import InputError
 from lexspace.ingest import scan
+from lexspace.ingest.catalogue import Catalogue
 from lexspace.ingest.change import Change
+from lexspace.ingest.choices import Choices
+from lexspace.ingest.moves import Moves
 from lexspace.ingest.readers import source
-from lexspace.ingest.readers.documents import Reading, layout_by_name
+from lexspace.ingest.readers.documents import Reading, layout_by_name, require_applicable
+from lexspace.ingest.request import Request
 from lexspace.ingest.scan import Found
-from lexspace.store import files
-from lexspace.store.files import FileRecord, Paths, Problem, ReadingOptions
-from lexspace.store.session import Session
+from lexspace.store.files import FileRecord, Layout, Problem, ReadingOptions
 
-
-@dataclass
-class Request:
-    """What to bring up to date. All paths are resolved."""
-
-    roots: list[str]
-    # The reading options that the command named.
-    named: Mapping[str, Any] = field(default_factory=dict)
-    # Those of the settings fixed at creation that it named.
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    prune: bool = False
-    # For a watcher: look at these paths only, leave those alone, and do not retry unchanged bad files.
-    only: Collection[str] | None = None
-    busy: Collection[str] = ()
-    retry: bool = True
-
-
-class Catalogue:
-    """The index's files, problems and folders, by resolved path."""
-
-    def __init__(self, index: Path, session: Session | None) -> None:
-        self.index = index
-        self.paths = Paths(index)
-        resolved = self.paths.resolved
-        self.records = {resolved(item.path): item for item in (files.load_files(session) if session else ())}
-        self.problems = {resolved(item.path): item for item in (files.load_problems(session) if session else ())}
-        self.folders = {resolved(path): item for path, item in (files.load_folders(session) if session else {}).items()}
-
-    def stored_folders(self, folders: Mapping[str, ReadingOptions]) -> dict[str, ReadingOptions] | None:
-        """Folders as a change takes them: None if they are as stored."""
-        return None if folders == self.folders else {self.paths.stored(path): item for path, item in folders.items()}
+# These say what was left out of a file's content, and so stand for as long as the content does.
+_OF_CONTENT = ("partial", "waiting")
 
 
 class Task(NamedTuple):
@@ -56,17 +29,7 @@ class Task(NamedTuple):
     found: Found
     options: ReadingOptions
     record: FileRecord | None
-
-
-def _inherited(path: str, folders: Mapping[str, ReadingOptions], *, is_folder: bool) -> ReadingOptions:
-    """The options of the nearest known folder, with the corpus that it gives to this path."""
-    for folder in scan.ancestry(path):
-        if options := folders.get(folder):
-            first, inner, _ = path[len(folder) :].lstrip(os.sep).partition(os.sep)
-            if options.corpus_per_folder and first and (inner or is_folder):
-                return options._replace(corpus=first, corpus_per_folder=False)
-            return options
-    return ReadingOptions()
+    route: str
 
 
 class Plan:
@@ -76,84 +39,112 @@ class Plan:
         self._request = request
         self._catalogue = catalogue
         self._digests: dict[str, str] = {}
-        self._folders = self._known_folders()
+        self.choices = Choices(request, catalogue)
         self.change = Change()
         self.tasks: list[Task] = []
         self.problems: dict[str, Problem | None] = {}
         self.moved = self.unchanged = self.removed = 0
 
-        found = self._walk()
-        candidates = [item for item in found.values() if self._needs_attention(item)]
-        sources = self._match_moves(candidates, found)
-        self._follow_renamed_folders(sources)
-        self.change.folders = catalogue.stored_folders(self._folders)
-        departed = {record.id for record in sources.values()}
+        self._found = found = self._walk()
+        if not request.watching:
+            require_applicable(request.named, self._layouts())
+        candidates = [item for item in found.values() if not self._stays_out(item) and self._needs_attention(item)]
+        missing = [item for path, item in catalogue.records.items() if path not in found and self._is_in_scope(item)]
+        moves = Moves(catalogue, found, candidates, missing, self._digest)
+        for after, before in moves.renames.items():
+            self.choices.follow_rename(before, after)
+        self.change.folders = catalogue.stored_folders(self.choices.folders)
+        departed = moves.departed()
         for item in candidates:
             own = catalogue.records.get(item.path)
-            self._decide(item, sources.get(item.path), own if own and own.id not in departed else None)
-        self._note_missing(found, departed)
-
-    def _known_folders(self) -> dict[str, ReadingOptions]:
-        named, folders = self._request.named, dict(self._catalogue.folders)
-        for root in filter(os.path.isdir, self._request.roots):
-            options = _inherited(root, folders, is_folder=True)._replace(**named)
-            for path in [path for path in folders if scan.is_under(path, root)]:
-                folders[path] = folders[path]._replace(**named)
-                if named.get("corpus_per_folder") and path != root:
-                    corpus = _inherited(path, {root: options}, is_folder=True).corpus
-                    folders[path] = folders[path]._replace(corpus=corpus, corpus_per_folder=False)
-            folders[root] = options
-        return folders
-
-    def _is_within(self, path: str, paths: Collection[str]) -> bool:
-        return bool(paths) and any(step in paths for step in scan.ancestry(path))
+            self._decide(item, moves.sources.get(item.path), own if own and own.id not in departed else None)
+        for record in moves.superseded:
+            self._forget(record)
+        self._note_missing([record for record in missing if record.id not in departed])
+        self._clear_obsolete(departed)
 
     def _walk(self) -> dict[str, Found]:
-        walk, request = scan.Walk(self._catalogue.index), self._request
-        starts = request.roots if request.only is None else sorted(request.only)
-        found = (item for start in starts for item in walk.files(start, named=request.only is None))
-        return {item.path: item for item in found if not self._is_within(item.met_at, request.busy)}
+        request = self._request
+        starts = list(request.roots) if request.only is None else sorted(request.only)
+        found = scan.Walk(self._catalogue.index).files(starts, named=request.only is None)
+        return {item.path: item for item in found if not scan.is_within(item.met_at, request.busy)}
 
-    def _options(self, item: Found, record: FileRecord | None, *, moved: bool = False) -> ReadingOptions:
-        named = self._request.named
-        # No signature marks a move whose reading was interrupted.
-        moved = moved or bool(record and not record.signature)
-        if record and not named and not moved:
-            return record.options
-        folder = os.path.dirname(item.met_at)
-        inherited = _inherited(folder, self._folders, is_folder=True)
-        options = (record.options if record else inherited)._replace(**named)
-        per_folder = any(
-            self._folders[step].corpus_per_folder for step in scan.ancestry(folder) if step in self._folders
-        )
-        if per_folder and (not record or moved or named.get("corpus_per_folder")) and "corpus" not in named:
-            options = options._replace(corpus=inherited.corpus)
-        return options._replace(corpus_per_folder=False)
+    @cached_property
+    def _scope(self) -> set[str]:
+        return set(map(scan.printable, self._request.roots if self._request.only is None else self._request.only))
 
-    def note(self, item: Found, options: ReadingOptions, outcome: str, reason: str) -> None:
-        stored = self._catalogue.paths.stored(item.path)
-        self.problems[item.path] = Problem(stored, item.signature, options, outcome, reason)
+    def _is_in_scope(self, item: FileRecord | Problem) -> bool:
+        return self._catalogue.lies_in(item, self._scope) and not self._catalogue.lies_in(item, self._request.busy)
 
-    def _clear(self, path: str, *, unless: str = "") -> None:
-        if (problem := self._catalogue.problems.get(path)) and problem.outcome != unless:
-            self.problems[path] = None
+    def _layouts(self) -> Iterator[Layout]:
+        """First those that names show, for which no file is opened."""
+        items = [item for item in self._found.values() if not item.outcome]
+        for item in sorted(items, key=lambda item: layout_by_name(item.path) == "auto"):
+            try:
+                options = self.choices.options(item, self._catalogue.records.get(item.path))
+                yield Reading(item.path, options, "words").layout
+            except InputError:
+                if (layout := layout_by_name(item.path)) != "auto":
+                    yield layout
+
+    def _route(self, item: Found, record: FileRecord | None) -> str:
+        """As it is to be stored. A file that has ever been met under its own name does not hang on a link."""
+        catalogue, met = self._catalogue, self._request.route(item)
+        if not met or not record:
+            return met and catalogue.paths.stored(met)
+        if record.route is None:
+            elsewhere = scan.is_within(item.path, catalogue.folders.keys() - self._request.roots.keys())
+            return "" if elsewhere else catalogue.paths.stored(met)
+        if record.route and catalogue.name(record) != met and catalogue.is_gone(record):
+            return catalogue.paths.stored(met)
+        return record.route
+
+    def note(self, item: Found, options: ReadingOptions, outcome: str, reason: str, digest: str = "") -> None:
+        stored, route = self._catalogue.paths.stored(item.path), self._route(item, None)
+        self.problems[item.path] = Problem(stored, item.signature, options, outcome, reason, route, digest)
+
+    def _clear(self, path: str, *, unless: tuple[str, ...] = ()) -> None:
+        if problem := self._catalogue.problems.get(path):
+            self.problems[path] = problem if problem.outcome in unless else None
+
+    @cached_property
+    def _removed_and_gone(self) -> set[str]:
+        removed = (item for item in self._catalogue.problems.values() if item.outcome == "removed")
+        return {item.digest for item in removed if self._catalogue.is_gone(item)}
+
+    def _stays_out(self, item: Found) -> bool:
+        """Whether a watcher has met a file that was removed, with the content that it had then."""
+        if not self._request.watching or item.outcome or item.path in self._catalogue.records:
+            return False
+        problem = self._catalogue.problems.get(item.path)
+        if problem and problem.outcome == "removed":
+            if problem.signature == item.signature:
+                return True
+            digests = {problem.digest}
+        else:
+            digests = self._removed_and_gone
+        if not digests or self._digest(item.path) not in digests:
+            return False
+        self.note(item, ReadingOptions(), "removed", "", self._digest(item.path))
+        return True
 
     def _needs_attention(self, item: Found) -> bool:
         record, problem = self._catalogue.records.get(item.path), self._catalogue.problems.get(item.path)
         if item.outcome:
             self.note(item, ReadingOptions(), item.outcome, item.reason)
-        elif record and (record.signature, record.options) == (item.signature, self._options(item, record)):
+            return False
+        state = (item.signature, self.choices.options(item, record))
+        if record and (record.signature, record.options) == state:
             self.unchanged += 1
-            self._clear(item.path, unless="partial")
-        elif (
-            problem
-            and (problem.signature, problem.options) == (item.signature, self._options(item, record))
-            and (problem.outcome == "skipped" or not self._request.retry)
-        ):
+            self._clear(item.path, unless=_OF_CONTENT)
+            if (route := self._route(item, record)) != record.route:
+                self.change.records.append(replace(record, route=route))
+            return False
+        settled = ("skipped", "failed") if self._request.watching else ("skipped",)
+        if problem and (problem.signature, problem.options) == state and problem.outcome in settled:
             self.problems[item.path] = problem
-        else:
-            return True
-        return False
+            return False
+        return True
 
     def _digest(self, path: str) -> str:
         """Empty for a file that cannot be read; reading it properly will say why."""
@@ -163,105 +154,81 @@ class Plan:
                 self._digests[path] = source.digest(path)
         return self._digests[path]
 
-    def _has_left(self, path: str, record: FileRecord, found: Mapping[str, Found]) -> bool:
-        if path in found and found[path].signature == record.signature:
-            return False
-        return scan.is_gone(path) or (os.path.isfile(path) and self._digest(path) not in ("", record.digest))
-
-    def _match_moves(self, candidates: list[Found], found: Mapping[str, Found]) -> dict[str, FileRecord]:
-        """For each file that is a known one under a new path, its record."""
-        records = self._catalogue.records
-        if not records or not candidates:
-            return {}
-        by_digest: dict[str, list[str]] = {}
-        for path, record in records.items():
-            by_digest.setdefault(record.digest, []).append(path)
-        left: dict[str, list[str]] = {}
-        sources = {}
-        for item in candidates:
-            digest = self._digest(item.path)
-            if digest in by_digest and (item.path not in records or records[item.path].digest != digest):
-                if digest not in left:
-                    left[digest] = [
-                        path for path in by_digest[digest][::-1] if self._has_left(path, records[path], found)
-                    ]
-                if left[digest]:
-                    sources[item.path] = records[left[digest].pop()]
-        return sources
-
-    def _follow_renamed_folders(self, sources: Mapping[str, FileRecord]) -> None:
-        """A known folder that is gone, and whose files turn up under another name, takes its options along."""
-        known = self._catalogue.folders
-        renames = {
-            (os.path.dirname(self._catalogue.paths.resolved(record.path)), os.path.dirname(path))
-            for path, record in sources.items()
-        }
-        for old, new in sorted(renames):
-            for before, after in zip(scan.ancestry(old), scan.ancestry(new), strict=False):
-                if before in known and after not in known and not os.path.exists(before):
-                    self._folders[after] = known[before]._replace(**self._request.named)
-                    self._folders.pop(before, None)
-                if os.path.basename(before) != os.path.basename(after):
-                    break
+    def _forget(self, record: FileRecord) -> None:
+        self.change.forget(record)
+        self.removed += 1
 
     def _decide(self, item: Found, moved: FileRecord | None, own: FileRecord | None) -> None:
         record = moved or own
         # A path that a move has just emptied keeps its options, as a rotated log's does.
-        options = self._options(item, record or self._catalogue.records.get(item.path), moved=bool(moved))
+        options = self.choices.options(item, record or self._catalogue.records.get(item.path), moved=bool(moved))
+        route = self._route(item, None if moved else own)
         if moved and own:
-            self.change.forget(own)
-            self.removed += 1
+            self._forget(own)
         if not record:
-            self.tasks.append(Task(item, options, None))
+            self.tasks.append(Task(item, options, None, route))
             return
+        same_content = record.digest == self._digest(item.path)
         same_layout = layout_by_name(record.path) == layout_by_name(item.path)
-        intact = record.digest == self._digest(item.path) and record.options == options and same_layout
-        if moved:
+        intact = same_content and same_layout and record.options == options
+        if moved and same_content:
             self.moved += 1
-            old = self._catalogue.paths.resolved(record.path)
-            if (problem := self._catalogue.problems.get(old)) and problem.outcome == "partial":
+            problem = self._catalogue.problems.get(self._catalogue.paths.resolved(record.path))
+            if problem and problem.outcome in _OF_CONTENT:
                 self.note(item, options, problem.outcome, problem.reason)
         if moved or intact:
+            # A moved file that must be read again has no signature until it has been.
+            signature, digest = item.signature if intact else "", record.digest if same_layout else ""
             stored = self._catalogue.paths.stored(item.path)
-            # A moved file that must be read again has no digest until it has been.
-            record = replace(record, path=stored, signature=item.signature * intact, digest=record.digest * same_layout)
+            record = replace(record, path=stored, signature=signature, digest=digest, route=route)
             self.change.records.append(record)
         if not intact:
-            self.tasks.append(Task(item, options, record))
+            self.tasks.append(Task(item, options, record, route))
         elif item.path not in self.problems:
             self.unchanged += not moved
-            self._clear(item.path, unless="" if moved else "partial")
+            self._clear(item.path, unless=() if moved else _OF_CONTENT)
 
-    def _note_missing(self, found: Mapping[str, Found], departed: set[int]) -> None:
-        request, catalogue = self._request, self._catalogue
-        scope = set(request.roots if request.only is None else request.only)
-        prunable: set[str] | None = None
-        for path in (catalogue.records.keys() | catalogue.problems.keys()) - found.keys():
-            record = catalogue.records.get(path)
-            if record and record.id in departed:
+    def _note_missing(self, missing: list[FileRecord]) -> None:
+        for record in filter(self._catalogue.is_gone, missing):
+            path = self._catalogue.paths.resolved(record.path)
+            if self._catalogue.lies_in(record, self._prunable) and not self._awaits_a_drive(record):
+                self._forget(record)
                 self._clear(path)
-            elif not self._is_within(path, scope) or self._is_within(path, request.busy):
+            else:
+                why = "--prune spares a folder with no text left" if self._request.prune else "--prune takes it out"
+                reason = f"is gone, but stays in the index; {why}"
+                self.problems[path] = Problem(record.path, "", record.options, "vanished", reason, record.route)
+
+    def _awaits_a_drive(self, record: FileRecord) -> bool:
+        """Whether the link to a file is still there, but the whole folder that it leads to is missing."""
+        path = self._catalogue.paths.resolved(record.path)
+        linked = bool(record.route) and os.path.realpath(self._catalogue.name(record)) == path
+        return linked and not os.path.exists(os.path.dirname(path))
+
+    def _clear_obsolete(self, departed: set[int]) -> None:
+        """Forget the problems of files that are no longer there."""
+        # A drive that is not mounted shows no files, and those removed from it must stay out when it returns.
+        saw_folder = self._request.only is None and bool(self._found)
+        for path, problem in self._catalogue.problems.items():
+            if path in self._found or path in self.problems:
                 continue
-            elif not record:
-                self._clear(path)
-            elif scan.is_gone(path):
-                prunable = self._prunable() if prunable is None else prunable
-                if self._is_within(path, prunable):
-                    self.change.forget(record)
-                    self.removed += 1
-                    self._clear(path)
-                else:
-                    why = "--prune spares a folder with no text left" if request.prune else "--prune takes it out"
-                    self.note(Found(path, path), record.options, "vanished", f"is gone, but stays in the index; {why}")
+            if record := self._catalogue.records.get(path):
+                obsolete = record.id in departed
+            else:
+                obsolete = self._is_in_scope(problem) and (saw_folder or problem.outcome != "removed")
+            if obsolete:
+                self.problems[path] = None
 
     def _is_text(self, item: Found) -> bool:
         if item.outcome:
             return False
         with suppress(InputError):
-            return item.path in self._catalogue.records or bool(Reading(item.path, self._options(item, None), "words"))
+            known = item.path in self._catalogue.records
+            return known or bool(Reading(item.path, self.choices.options(item, None), "words"))
         return False
 
+    @cached_property
     def _prunable(self) -> set[str]:
         """The named folders that still show some text. An unmounted drive leaves an empty one."""
         folders = filter(os.path.isdir, self._request.roots if self._request.prune else ())
-        return {root for root in folders if any(map(self._is_text, scan.Walk(self._catalogue.index).files(root)))}
+        return {root for root in folders if any(map(self._is_text, scan.Walk(self._catalogue.index).files([root])))}

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +38,15 @@ def ancestry(path: str) -> Iterator[str]:
         yield (path := parent)
 
 
+def is_within(path: str, folders: Collection[str]) -> bool:
+    return bool(folders) and any(step in folders for step in ancestry(path))
+
+
+def printable(path: str) -> str:
+    """The path as text that can be stored; it differs only if the name is not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def signature_of(status: os.stat_result) -> str:
     # The change time catches edits that restore the size and the modification time.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
@@ -60,9 +69,17 @@ class Walk:
         self._index = str(index)
         self._seen: set[str] = set()
 
-    def files(self, met_at: str, *, named: bool = False) -> Iterator[Found]:
-        """The file, or all files in the folder, by name. A `named` file is read even if it looks temporary."""
-        pending = [(os.path.realpath(met_at), met_at)]
+    def files(self, starts: Sequence[str], *, named: bool = False) -> Iterator[Found]:
+        """The files, and all files in the folders, by name. A `named` file is read even if it looks temporary."""
+        for item in self._files(starts, set(starts) if named else set()):
+            if (path := printable(item.path)) != item.path:
+                outcome, reason = item.outcome or "failed", item.reason or "has a name that is not UTF-8; rename it"
+                yield Found(path, printable(item.met_at), outcome=outcome, reason=reason)
+            else:
+                yield item._replace(met_at=printable(item.met_at))
+
+    def _files(self, starts: Sequence[str], named: set[str]) -> Iterator[Found]:
+        pending = [(os.path.realpath(start), start) for start in reversed(starts)]
         # Links come last, so that a file is met under its own name if it can be.
         links: list[tuple[str, str]] = []
         while pending or links:
@@ -73,7 +90,7 @@ class Walk:
             try:
                 status = os.stat(path)
                 if not stat.S_ISDIR(status.st_mode):
-                    yield self._file(path, met_at, status, named)
+                    yield self._file(path, met_at, status, met_at in named)
                 for entry in _entries(path) if stat.S_ISDIR(status.st_mode) else ():
                     if entry.is_symlink():
                         links.append((os.path.realpath(entry.path), os.path.join(met_at, entry.name)))
@@ -84,7 +101,6 @@ class Walk:
                     yield Found(met_at, met_at, outcome="skipped", reason="a link that leads nowhere")
                 elif not isinstance(error, FileNotFoundError | NotADirectoryError):
                     yield Found(path, met_at, outcome="failed", reason=f"cannot be read: {error.strerror}")
-            named = False
 
     def _file(self, path: str, met_at: str, status: os.stat_result, named: bool) -> Found:
         if path == self._index:
@@ -93,8 +109,6 @@ class Walk:
             return Found(path, met_at, outcome="skipped", reason="not a regular file")
         if not named and _TEMPORARY.search(os.path.basename(met_at)):
             return Found(path, met_at, outcome="skipped", reason="a temporary file")
-        if (printable := os.fsencode(path).decode(errors="backslashreplace")) != path:
-            return Found(printable, printable, outcome="failed", reason="has a name that is not UTF-8; rename it")
         return Found(path, met_at, signature_of(status), status.st_size)
 
 

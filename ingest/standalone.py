@@ -79,13 +79,16 @@ class LooseText:
         for file, (path, options) in enumerate(sources):
             log.debug("Reading %s", path)
             try:
-                found = Reading(path, options, "whitespace").passages()
+                reading = Reading(path, options, "whitespace")
+                found = reading.passages()
                 if self._rewriting:
                     found = (
                         (number, "".join(text for _, text in group)) for number, group in groupby(found, itemgetter(0))
                     )
                 # A listed document that cannot be read is left out whole; a file of documents is needed.
                 yield from ((file, *passage) for passage in (list(found) if options.unit == "file" else found))
+                if reading.omitted.outcome:
+                    log.warning("%s: %s", path, reading.omitted)
             except InputError as error:
                 if options.unit != "file":
                     raise InputError(f"{path}: {error}") from error

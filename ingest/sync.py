@@ -1,25 +1,28 @@
-"""`ingest` and `remove`: carrying out a plan, a bounded transaction at a time."""
+"""`ingest`: carrying out a plan, a bounded transaction at a time."""
 
 from __future__ import annotations
 
 import logging
-import os
+import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from lexspace import limits
-from lexspace.errors import InputError, UsageError, require_choice, require_range
+from lexspace.errors import InputError, counted, flag
+from lexspace.ingest import scan
+from lexspace.ingest.catalogue import Catalogue
 from lexspace.ingest.change import Batch, Change
-from lexspace.ingest.plan import Catalogue, Plan, Request, Task
+from lexspace.ingest.plan import Plan, Task
 from lexspace.ingest.readers import source
 from lexspace.ingest.readers.documents import Reading
+from lexspace.ingest.request import Request
 from lexspace.ingest.update import Update, updating
 from lexspace.ingest.workers import Workers
 from lexspace.store.database import Database
-from lexspace.store.files import Layout, Problem, ReadingOptions, Unit
-from lexspace.store.settings import Settings, TokenRule
+from lexspace.store.files import Problem, ReadingOptions
+from lexspace.store.settings import Settings
 
 if TYPE_CHECKING:
     from lexspace.ingest.intake import Outcome
@@ -31,7 +34,10 @@ _LOGGED_PROBLEMS = 20
 
 @dataclass
 class Summary:
-    """Files by what became of them, and the net change in tokens. `problems` names those that need a look."""
+    """Files by what became of them, the net change in tokens, and the spaces whose basis was fitted anew.
+
+    `problems` names the files that need a look.
+    """
 
     added: int = 0
     replaced: int = 0
@@ -43,51 +49,38 @@ class Summary:
     vanished: int = 0
     held_twice: int = 0
     tokens: int = 0
+    waiting: int = 0
+    refitted: int = 0
     problems: list[dict[str, str]] = field(default_factory=list)
 
     def figures(self) -> dict[str, int]:
         return {name: value for name, value in vars(self).items() if name != "problems"}
 
 
-def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
-    """Check a command's options."""
-    named = {
-        name: value for name, value in options.items() if name in ReadingOptions._fields and value not in (None, False)
-    }
-    require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
-    require_choice("--tokens", options.get("tokens") or "words", TokenRule)
-    require_choice("--unit", named.get("unit", "file"), Unit)
-    require_choice("--layout", named.get("layout", "auto"), Layout)
-    if "encoding" in named:
-        named["encoding"] = source.codec_for(named["encoding"]).name
-    if "corpus" in named:
-        if "corpus_per_folder" in named:
-            raise UsageError("Give --corpus or --corpus-per-folder, not both.")
-        if not named["corpus"].strip() or not named["corpus"].isprintable():
-            raise UsageError("A corpus needs a name of printable characters.")
-        named["corpus_per_folder"] = False
-    fixed = {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
-    return Request([os.path.realpath(path) for path in paths], named, fixed, options.get("prune", False))
+def located_catalogue(update: Update, roots: Collection[str]) -> Catalogue:
+    """The catalogue, with its stored paths put right if the index has moved."""
+    with update.read() as session:
+        catalogue = Catalogue(update.database.path, session, roots)
+    update.settings.home = catalogue.home
+    if catalogue.relocation:
+        update.commit(catalogue.relocation)
+    return catalogue
 
 
 def ingest(database: Database, workers: Workers, request: Request) -> Summary:
     workers.connect()
     with updating(database, workers, Settings(**request.fixed)) as update:
         update.adopt(request.fixed)
-        with update.read() as session:
-            catalogue = Catalogue(database.path, session)
+        catalogue = located_catalogue(update, request.roots)
         sync = _Sync(Plan(request, catalogue), catalogue, request)
         sync.run(update)
-    return sync.report()
+    return replace(sync.report(), refitted=len(update.refitted))
 
 
 def preview(database: Database, request: Request) -> Summary:
     """What `ingest` would do, as far as the start of each file shows."""
-    if database.exists():
-        with database.read() as session:
-            catalogue = Catalogue(database.path, session)
-    else:
-        catalogue = Catalogue(database.path, None)
+    with database.read() if database.exists() else nullcontext() as session:
+        catalogue = Catalogue(database.path, session, request.roots)
     sync = _Sync(Plan(request, catalogue), catalogue, request)
     for task in sync.plan.tasks:
         try:
@@ -150,7 +143,19 @@ class _Sync:
 
     def note_error(self, task: Task, error: InputError) -> None:
         skipped = isinstance(error, source.NotTextError) and not task.record
-        self.plan.note(task.found, task.options, "skipped" if skipped else "failed", str(error))
+        reason = str(error)
+        if isinstance(error, source.EncodingError):
+            reason = f"{error.fault}. Name the encoding of this file alone, as in `{self._command_for(task)}`"
+        self.plan.note(task.found, task.options, "skipped" if skipped else "failed", reason)
+
+    def _command_for(self, task: Task) -> str:
+        """A file that is not in a known folder has no options but those that are named again."""
+        request, found = self._request, task.found
+        words = ["lexspace", "ingest", request.route(found) or found.path, "--index", str(self._catalogue.index)]
+        if not scan.is_within(found.path, self.plan.choices.folders):
+            changed = task.options._asdict().items() - ReadingOptions()._asdict().items()
+            words += [f"{flag(name)}={value}" for name, value in sorted(changed) if name != "encoding"]
+        return shlex.join([*words, "--encoding", "windows-1252"])
 
     def _finish(self, outcome: Outcome) -> None:
         task, record = outcome.task, outcome.record
@@ -158,15 +163,15 @@ class _Sync:
             self._change.abandoned.append(record.id)
             self.note_error(task, outcome.error)
             return
-        record.path = self._catalogue.paths.stored(task.found.path)
+        record.path, record.route = self._catalogue.paths.stored(task.found.path), task.route
         self._change.records.append(record)
         self._held[record.id] = record
         self.tally_read(task)
         self._summary.tokens += record.tokens - (task.record.tokens if task.record else 0)
         if task.record:
             self._change.take_out(task.record, outcome.kept, task.record.tokens - outcome.kept_tokens)
-        if outcome.bad_records:
-            self.plan.note(task.found, task.options, "partial", outcome.bad_records)
+        if outcome.omitted.outcome:
+            self.plan.note(task.found, task.options, outcome.omitted.outcome, str(outcome.omitted))
         elif task.found.path in self._stored_problems:
             self.plan.problems[task.found.path] = None
 
@@ -186,8 +191,8 @@ class _Sync:
     def _count_problems(self) -> None:
         outcomes = Counter(problem.outcome for problem in self.plan.problems.values() if problem)
         summary = self._summary
-        summary.skipped, summary.failed, summary.vanished = (
-            outcomes[name] for name in ("skipped", "failed", "vanished")
+        summary.skipped, summary.failed, summary.vanished, summary.waiting = (
+            outcomes[name] for name in ("skipped", "failed", "vanished", "waiting")
         )
         digests = [record.digest for record in self._held.values() if record.tokens]
         summary.held_twice = len(digests) - len(set(digests))
@@ -195,8 +200,14 @@ class _Sync:
     def report(self) -> Summary:
         """A watcher hears of each problem once; a command hears of all."""
         self._count_problems()
+        if (kept := self.plan.choices.kept_encodings) and not self._request.watching:
+            log.info(
+                "--encoding was not applied to %s that had been read without fault. Name a file to read it again.",
+                counted(kept, "file"),
+            )
         for path, problem in sorted(self.plan.problems.items()):
-            if problem and (self._request.retry or problem != self._catalogue.problems.get(path)):
+            is_news = not self._request.watching or problem != self._catalogue.problems.get(path)
+            if problem and problem.outcome != "removed" and is_news:
                 self._summary.problems.append(
                     {"path": problem.path, "outcome": problem.outcome, "reason": problem.reason}
                 )

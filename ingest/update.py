@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from lexspace.arrays import Array
-from lexspace.errors import IndexBusyError, InputError, NotFoundError, explaining_os_errors
+from lexspace.errors import IndexBusyError, InputError, NotFoundError, StorageError, explaining_os_errors
 from lexspace.ingest import stream, upkeep
 from lexspace.ingest.change import Change
 from lexspace.ingest.spaces.base import Design, Job, text_of
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.upkeep import Write
 from lexspace.ingest.workers import Workers
-from lexspace.store import arcs, cache, counts, files, locks, passages, publishing, snapshot
+from lexspace.store import arcs, cache, counts, files, locks, passages, permissions, publishing, snapshot, spaces
 from lexspace.store.counts import Tally, Vocabulary
 from lexspace.store.database import FOREVER, Database
 from lexspace.store.lexicon import Lexicon
@@ -34,18 +36,32 @@ log = logging.getLogger("lexspace")
 _WASTE_FACTOR, _WASTE_BYTES = 1.7, 32 << 20
 
 
-def _take_turn(stack: ExitStack, database: Database, initial: Settings | None) -> cache.Published:
-    """Take the writer's lock, with the cache known to be true."""
-    waiting = partial(log.info, "Waiting for another lexspace to finish its update.")
+def _take_turn(stack: ExitStack, database: Database, initial: Settings | None) -> tuple[cache.Published, bool]:
+    """Take the writer's lock, with the cache known to be true. Also says whether the index was created."""
+    announce = functools.cache(partial(log.info, "Waiting for another lexspace to finish its update."))
+
+    def while_waiting() -> None:
+        announce()
+        if database.give_up():
+            raise StorageError("Stopped while waiting for another lexspace.")
+        # The writer before may have taken a failed first run's folder away.
+        database.prepare_sidecar()
+
     while True:
         with suppress(IndexBusyError), ExitStack() as attempt:
-            attempt.enter_context(locks.held(database.lock("writer"), on_wait=waiting))
+            attempt.enter_context(locks.held(database.lock("writer"), while_waiting=while_waiting))
             cache.remove_leftovers(database.sidecar)
-            if initial and not database.exists():
-                database.create(initial)
-            published = publishing.validated(database, database.sidecar, 0)
+            created = initial is not None and not database.exists()
+            try:
+                if initial and created:
+                    database.create(initial)
+                published = publishing.validated(database, 0, every_byte=True)
+            except BaseException:
+                if created:
+                    database.delete()
+                raise
             stack.enter_context(attempt.pop_all())
-            return published
+            return published, created
         # Wait for the stock client without the lock, which readers would in turn wait for.
         with database.read(FOREVER):
             continue
@@ -55,20 +71,31 @@ def _take_turn(stack: ExitStack, database: Database, initial: Settings | None) -
 def updating(
     database: Database, workers: Workers, initial: Settings | None = None, *, finish: bool = True
 ) -> Iterator[Update]:
-    """Wait for other writers, and finish the update when the block ends. With `initial`, create the index."""
-    if initial is None:
+    """Wait for other writers, and finish the update when the block ends.
+
+    With `initial`, create the index if there is none, and keep it unless the block fails with nothing stored.
+    """
+    if initial is None or database.exists():
         database.require()
     with ExitStack() as stack:
         stack.enter_context(explaining_os_errors(f"update {database.path}"))
         database.path.parent.mkdir(parents=True, exist_ok=True)
-        database.prepare_sidecar()
+        with suppress(PermissionError):
+            database.prepare_sidecar()
         database.require_writable()
-        update = Update(database, workers, _take_turn(stack, database, initial))
+        published, created = _take_turn(stack, database, initial)
+        update = Update(database, workers, published)
         stack.enter_context(locks.held(database.lock("updating")))
         stack.callback(workers.release)
-        yield update
-        if finish:
-            update.finish()
+        try:
+            yield update
+            if finish:
+                update.finish()
+        except BaseException:
+            update.draft.abandon()
+            if created and not update.has_committed:
+                database.delete()
+            raise
 
 
 class Update:
@@ -82,7 +109,10 @@ class Update:
         self.draft = cache.Draft(database.sidecar, published)
         self.read = partial(database.read, FOREVER)
         self.lexicon = published.lexicon
-        self._published = published
+        # The spaces whose basis has been fitted anew.
+        self.refitted: list[str] = []
+        self.has_committed = False
+        self.base = published
         self._catalogue = published.catalogue
         self._written = False
         self._tokens_before = self._tokens()
@@ -118,7 +148,7 @@ class Update:
                 write(session)
             if describe:
                 self._catalogue = publishing.describe(session)
-        self._written = True
+        self._written = self.has_committed = True
 
     def job(self, held: Held) -> Job:
         def chunks() -> Iterator[Tokens]:
@@ -156,7 +186,23 @@ class Update:
         )
 
     def build(self, space: Space, given: dict[str, Array]) -> list[Write]:
-        return upkeep.refit(self.draft, self.job(Held(space, given, Rows.join([]))), self.vocabulary.totals.moved)
+        return upkeep.fit(self.draft, self.job(Held(space, given, Rows.join([]))), self.vocabulary.totals.moved)
+
+    def refit(self, name: str, *, fresh: bool = False) -> list[Write]:
+        """Fit a space again: with its axes turned to where they were, unless it is to be `fresh`."""
+        held = self.held(name)
+        if len(held.rows) and kind_named(held.space.kind).upkeep == "folded":
+            self.refitted.append(name)
+            self.settings.last_change["refitted"] = len(self.refitted)
+            held.space.state["refitted"] = datetime.now(UTC).isoformat(timespec="seconds")
+            turned = "its axes are new" if fresh else "its vectors are aligned with those before, but all have moved"
+            log.info("Refitting the space %r: %s.", name, turned)
+        job = self.job(replace(held, rows=Rows.join([])) if fresh else held)
+        return upkeep.fit(self.draft, job, self.vocabulary.totals.moved)
+
+    def spaces_behind(self) -> list[str]:
+        """Those built on a space that has been refitted since."""
+        return spaces.behind([self.draft.space(name) for name in self.draft.names()])
 
     def commit(self, change: Change) -> None:
         """Apply a change to the text and its counts, in one transaction."""
@@ -233,12 +279,16 @@ class Update:
 
     def settle(self) -> None:
         """Make every space current, if the text has changed since they last were, in this run or a killed one."""
-        if self.settings.settled:
+        if self.settings.settled and not self.spaces_behind():
             return
         writes: list[Write] = []
         for name in self.draft.names():
             held = self.held(name)
-            if kind_named(held.space.kind).upkeep == "folded":
+            if kind_named(held.space.kind).upkeep != "folded":
+                continue
+            if name in self.spaces_behind() or upkeep.has_drifted(held.space, self.settings):
+                writes += self.refit(name)
+            else:
                 writes += upkeep.refresh(self.draft, self.job(held), self.vocabulary.totals.moved)
         if not self.settings.seeded:
             design = kind_named("semantic").design({}, self.settings.tokens, {})
@@ -250,7 +300,7 @@ class Update:
 
     def publish(self) -> None:
         if self._written:
-            if self.lexicon is not self._published.lexicon:
+            if self.lexicon is not self.base.lexicon:
                 self.draft.set_lexicon(self.lexicon)
             self.draft.publish(self.settings, self._catalogue, self.database.signature())
             self._written = False
@@ -264,11 +314,14 @@ class Update:
             changed
             and self.settings.compact_bytes
             and self.database.path.stat().st_size > _WASTE_FACTOR * needed + _WASTE_BYTES
+            and permissions.can_replace(self.database.path)
         ):
             self.compact()
 
     def compact(self) -> None:
         """Rewrite the file and the cache with nothing in them but what the index holds now."""
+        if not permissions.can_replace(self.database.path):
+            raise StorageError(f"Only the owner of {self.database.path} can compact it without changing its owner.")
         self.workers.report("Compacting", 0, 1)
         self.settings.compact_bytes = 0
         snapshot.compact(self.database, self.settings)

@@ -13,6 +13,7 @@ from lexspace.store import spaces, vectors
 from lexspace.store.cache import Draft
 from lexspace.store.rows import Held, Rows
 from lexspace.store.session import Session
+from lexspace.store.settings import Settings
 
 Write = Callable[[Session], None]
 
@@ -27,12 +28,9 @@ def stale_words(held: Held, ids: Array, counts: Array, moved: Array) -> Array:
     return np.asarray(ids[(slots < 0) | (moved[ids] - held.rows.fields["moved"][slots] > STALE_SHARE * counts[ids])])
 
 
-def has_drifted(job: Job) -> bool:
-    """Whether a folded space's basis is due to be refitted."""
-    space = job.held.space
-    if "source" in space.settings and job.other(space.settings["source"]).space.state["fit"] != space.state["source"]:
-        return True
-    return bool(job.settings.moved - space.state["moved"] > REFIT_SHARE * space.state["tokens"])
+def has_drifted(space: spaces.Space, settings: Settings) -> bool:
+    """Whether the text has changed so much that a folded space's basis is due to be refitted."""
+    return bool(settings.moved - space.state["moved"] > REFIT_SHARE * space.state["tokens"])
 
 
 def _store(draft: Draft, job: Job, kind: Kind, parts: Iterable[Rows], moved: Array) -> Write:
@@ -54,34 +52,32 @@ def _mapping(job: Job, kind: Kind, new: Array, gone: Array) -> list[Write]:
     )
 
 
-def refit(draft: Draft, job: Job, moved: Array) -> list[Write]:
-    """Build a space from nothing but the text, its settings and what its user gave."""
+def fit(draft: Draft, job: Job, moved: Array) -> list[Write]:
+    """Build a space from the text, its settings and what its user gave. Any rows that it holds only set its axes."""
     space = job.held.space
     kind = kind_named(space.kind)
     given = {name: array for name, array in job.held.arrays.items() if name.startswith(spaces.GIVEN)}
-    space.state = {
+    space.state |= {
         "fit": secrets.token_hex(4),
         "moved": job.settings.moved,
         "tokens": int(job.lexicon.counts.sum()),
     }
     if "source" in space.settings:
         space.state["source"] = job.other(space.settings["source"]).space.state["fit"]
-    fit = kind.fit(job)
-    draft.reset(space, {**given, **fit.arrays})
+    fitted = kind.fit(job)
+    draft.reset(space, {**given, **fitted.arrays})
     writes: list[Write] = [
         lambda session: spaces.clear(session, space),
         lambda session: spaces.save_space(session, space),
         lambda session: spaces.save_arrays(session, space, draft.held(space.name).arrays),
     ]
     if space.shape != "none":
-        writes.append(_store(draft, job, kind, fit.rows, moved))
+        writes.append(_store(draft, job, kind, fitted.rows, moved))
     return writes + _mapping(job, kind, draft.held(space.name).rows.ids, _NONE)
 
 
 def refresh(draft: Draft, job: Job, moved: Array) -> list[Write]:
     """Make a folded space current: an exact vocabulary, and no stale row."""
-    if has_drifted(job):
-        return refit(draft, job, moved)
     held, kind = job.held, kind_named(job.held.space.kind)
     wanted = job.vocabulary()
     gone = held.rows.ids[(held.rows.ids > 0) & ~np.isin(held.rows.ids, wanted, kind="table")]

@@ -16,7 +16,7 @@ from watchdog.observers.polling import PollingObserver
 
 from lexspace.errors import NotFoundError, StorageError
 from lexspace.ingest import counting, scan, stream, sync
-from lexspace.ingest.plan import Request
+from lexspace.ingest.request import Request
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.workers import Workers
 from lexspace.store.database import Database
@@ -97,8 +97,8 @@ class Watcher:
     def __init__(self, database: Database, workers: Workers, request: Request, *, poll: bool) -> None:
         self._database = database
         self._workers = workers
-        self._request = replace(request, retry=False)
-        self._root = request.roots[0]
+        self._request = replace(request, watching=True)
+        ((self._root, self._named_root),) = request.roots.items()
         self._poll = poll
         self._hints = Hints(self._root, database)
         self._observer: BaseObserver | None = None
@@ -132,14 +132,17 @@ class Watcher:
     def _yield_to(self, stop: threading.Event) -> None:
         report, deadline = self._workers.report, float("inf")
 
-        def checked(stage: str, done: int, total: int) -> None:
+        def heed() -> None:
             nonlocal deadline
             deadline = min(deadline, time.monotonic() + _GRACE) if stop.is_set() else deadline
             if time.monotonic() > deadline:
                 raise _StoppedError
+
+        def checked(stage: str, done: int, total: int) -> None:
+            heed()
             report(stage, done, total)
 
-        self._workers.report, self._database.give_up = checked, stop.is_set
+        self._workers.report, self._workers.while_waiting, self._database.give_up = checked, heed, stop.is_set
 
     def _warm_up(self) -> None:
         """Load the compiled loops now, so that the first file to arrive does not wait for them."""
@@ -166,7 +169,14 @@ class Watcher:
             self._next_scan = time.monotonic() + _RETRY
             return None
         self._complaint = ""
-        changed = summary.added or summary.replaced or summary.moved or summary.removed or summary.problems
+        changed = (
+            summary.added
+            or summary.replaced
+            or summary.moved
+            or summary.removed
+            or summary.problems
+            or summary.refitted
+        )
         return summary if changed else None
 
     def _sync(self, only: set[str] | None, busy: set[str]) -> sync.Summary:
@@ -185,6 +195,10 @@ class Watcher:
     def _follow_root(self) -> None:
         """Watch afresh whenever the folder is another one, as after a remount; no event tells of that."""
         self._next_check = time.monotonic() + _ROOT_CHECK
+        if (root := os.path.realpath(self._named_root)) != self._root and os.path.isdir(root):
+            self._root, self._hints = root, Hints(root, self._database)
+            self._request = replace(self._request, roots={root: self._named_root})
+            self._identity = None
         try:
             status = os.stat(self._root + os.sep)
             identity = status.st_dev, status.st_ino

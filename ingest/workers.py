@@ -7,16 +7,18 @@ import pickle
 import re
 import tempfile
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from lexspace import limits
-from lexspace.errors import LexspaceError, UsageError, require_range
+from lexspace.errors import UsageError, require_range
+
+if TYPE_CHECKING:
+    from lexspace.ingest.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,7 +29,6 @@ Progress = Callable[[str, int, int], None]
 _DEFAULT_MEMORY = 3_000_000_000
 # What one thread's blocks take up, at most.
 _THREAD_BYTES = 180_000_000
-_CONNECT_SECONDS = 10
 
 
 def parse_size(size: str | int) -> int:
@@ -93,7 +94,9 @@ class Workers:
         self._scheduler = scheduler
         self._folder = folder
         self._scratch: Path | None = None
-        self._client: Any = None
+        self._cluster: Cluster | None = None
+        # Called while a cluster is waited for; it may raise to end the wait.
+        self.while_waiting: Callable[[], None] = lambda: None
         self._kept_bytes = 0
         self._lock = threading.RLock()
         self._stack = ExitStack()
@@ -156,7 +159,8 @@ class Workers:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Apply a function on this machine's threads, a few items ahead of the consumer."""
-        return _in_order(lambda item: self._pool.submit(function, item), items, self.threads + 1)
+        futures = _ahead((self._pool.submit(function, item) for item in items), self.threads + 1)
+        return (future.result() for future in futures)
 
     def run(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         for future in [self._pool.submit(function, item) for item in items]:
@@ -171,53 +175,32 @@ class Workers:
 
     def share(self, function: Callable[..., object], *arguments: object) -> Any:
         """Compute an argument for `spread` once, where it will be used."""
-        if self._scheduler:
-            with warnings.catch_warnings():
-                # Dask advises scattering large arguments, but it could not send those again if a worker died.
-                warnings.filterwarnings("ignore", "Sending large graph")
-                return self.connect().submit(function, *arguments, pure=False)
-        return function(*arguments)
+        cluster = self.connect()
+        return cluster.submit(function, *arguments) if cluster else function(*arguments)
 
     def spread(self, function: Callable[..., R], items: Iterable[object], *shared: object) -> Iterator[R]:
         """`function(item, *shared)` for each item, on the cluster if there is one."""
-        if not self._scheduler:
+        if (cluster := self.connect()) is None:
             return self.map(lambda item: function(item, *shared), items)
-        client = self.connect()
-        ahead = 2 * max(1, sum(client.nthreads().values()))
-        return self._explained(_in_order(lambda item: client.submit(function, item, *shared, pure=False), items, ahead))
+        futures = _ahead((cluster.submit(function, item, *shared) for item in items), 2 * max(1, cluster.threads()))
+        return (cluster.result(future, self.while_waiting) for future in futures)
 
-    def connect(self) -> Any:
-        """The cluster's client, if a scheduler was named."""
-        if self._scheduler and self._client is None:
-            try:
-                from distributed import Client
-            except ImportError:
-                raise LexspaceError("--scheduler needs Dask: pip install 'lexspace[cluster]'") from None
-            try:
-                client = Client(self._scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-                self._stack.callback(client.close)
-                client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-            except (OSError, ValueError) as error:
-                raise LexspaceError(f"No Dask workers answer at {self._scheduler}: {error}") from error
-            self._client = client
-        return self._client
+    def connect(self) -> Cluster | None:
+        """The cluster, if a scheduler was named."""
+        if self._scheduler and self._cluster is None:
+            from lexspace.ingest.cluster import Cluster
 
-    def _explained(self, results: Iterator[R]) -> Iterator[R]:
-        from concurrent.futures import CancelledError
-
-        from distributed import KilledWorker
-
-        try:
-            yield from results
-        except (CancelledError, KilledWorker) as error:
-            raise LexspaceError(f"The cluster at {self._scheduler} gave up: {error}. Run the command again.") from error
+            self._cluster = Cluster(self._scheduler)
+            self._stack.callback(self._cluster.close)
+        return self._cluster
 
 
-def _in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:
-    pending: deque[Any] = deque()
+def _ahead(items: Iterator[T], lead: int) -> Iterator[T]:
+    """The same items, of which `lead` more have been drawn than given."""
+    pending: deque[T] = deque()
     for item in items:
-        pending.append(submit(item))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
+        pending.append(item)
+        if len(pending) > lead:
+            yield pending.popleft()
     while pending:
-        yield pending.popleft().result()
+        yield pending.popleft()

@@ -155,7 +155,8 @@ class CdtSpace(WordSpace):
         def search(wanted: int) -> tuple[Array, Array]:
             size = _SHORTLIST + 2 * wanted
             slots = metrics.best(rough, size)
-            slots = slots[self.lexicon.by_frequency(self.ids[slots])][: 2 * size]
+            slots = slots[self.lexicon.by_frequency(self.ids[slots])]
+            slots = slots[np.argsort(-rough[slots], kind="stable")][: 2 * size]
             return slots, np.nan_to_num(self.similarities(np.full(len(slots), slot), slots, metric), nan=-np.inf)
 
         return search

@@ -38,6 +38,8 @@ def concordance(
 ) -> list[Citation]:
     """The first lines in the order of the files' paths."""
     require_range("--width", width, 1, limits.CITED_CHARACTERS)
+    if scope.space is not None:
+        view.held(scope.space)
     if not view.lexicon().find(word):
         word, named = split_sense(word)
         if None not in (named, sense) and named != sense:

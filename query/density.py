@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from lexspace.arrays import Array, Codes, entropy
-from lexspace.errors import InputError
+from lexspace.errors import InputError, require_choice
 from lexspace.ingest import tokeniser
 from lexspace.query import words
+from lexspace.query.metrics import Metric
 from lexspace.query.operators import OperatorSpace
 from lexspace.query.projection import probabilities, smooth_inverse_frequency
 from lexspace.query.results import Component, Neighbour
@@ -49,9 +50,10 @@ def _in_context(space: WordSpace, word: str, context: str) -> tuple[OperatorSpac
     return space, measured(space.factors(np.array(slot)), effect), [word, *given]
 
 
-def neighbours_in_context(space: WordSpace, word: str, context: str, n: int) -> list[Neighbour]:
+def neighbours_in_context(space: WordSpace, word: str, context: str, n: int, metric: Metric | None) -> list[Neighbour]:
+    require_choice("--metric", metric or "cosine", Metric)
     operators, factor, inputs = _in_context(space, word, context)
-    return words.listed(operators, operators.near(factor), n, inputs)
+    return words.listed(operators, operators.near(factor, metric), n, inputs)
 
 
 def _entropy_rank(space: OperatorSpace, slot: int, value: float) -> float:

@@ -9,6 +9,7 @@ from lexspace.arrays import (
     blocks,
     divide,
     lengths,
+    positions_by_id,
     shortened,
     split_by_weight,
     unit,
@@ -19,9 +20,11 @@ from lexspace.query.projection import Projector
 from lexspace.query.results import DocumentMatch
 from lexspace.query.spaces import DenseSpace, Projecting
 from lexspace.query.view import View
-from lexspace.store import files, passages
+from lexspace.store import passages
 
-_EXTRA_CANDIDATES = 20
+# Beyond those wanted, this many different rough scores are looked at, and more while they are too close to call.
+_EXTRA_SCORES, _MOST_EXTRA_SCORES = 20, 500
+_ROUGH_ERROR = 0.01
 _PREVIEW_CHARACTERS = 160
 
 
@@ -69,6 +72,20 @@ def _rough_index(
     return counts._replace(values=arrays["weights"]), arrays["mean"]
 
 
+def _shortlist(rough: Array, stored: bags.StoredBags, paths: dict[int, str], n: int) -> Array:
+    """The rows to score exactly. Documents with one rough score are alike, so only the first n of them can matter."""
+    levels = np.unique(rough[rough > -np.inf])[::-1][: 2 * n + _MOST_EXTRA_SCORES]
+    if not len(levels):
+        return np.zeros(0, int)
+    last_wanted = rough[metrics.best(rough, n)].min()
+    least = min(levels[: 2 * n + _EXTRA_SCORES][-1], max(last_wanted - _ROUGH_ERROR, levels[-1]))
+    rows = np.flatnonzero(rough >= least)
+    ranks = positions_by_id(np.array(sorted(paths, key=paths.__getitem__), int), stored.file.max() + 1)
+    rows = rows[np.lexsort((stored.document[rows], ranks[stored.file[rows]], -rough[rows]))]
+    scores = -rough[rows]
+    return rows[np.arange(len(rows)) - np.searchsorted(scores, scores) < n]
+
+
 def search(
     view: View, text: str, n: int, name: str | None, corpus: str | None, weighting: Weighting | None
 ) -> list[DocumentMatch]:
@@ -87,7 +104,8 @@ def search(
     direction = Codes.of(unit(query.values @ (sketches.take(query.columns) - mean))[None])
     rough = weights.times(sketches.products(direction)[0] - direction.take(slice(1))[0] @ mean)
     rough[np.diff(stored.counts.offsets) == 0] = -np.inf
-    rows = metrics.best(rough, 2 * n + _EXTRA_CANDIDATES)[: 4 * n + _EXTRA_CANDIDATES]
+    records = {record.id: record for record in view.files()}
+    rows = _shortlist(rough, stored, {number: record.path for number, record in records.items()}, n)
     target = projector.project(query)[0]
     bags_found = projector.weighted(stored.counts.take(rows))
     scores = [
@@ -96,12 +114,11 @@ def search(
         for score in metrics.cosine(projector.project(bags_found.part(part)), target).tolist()
     ]
     with view.database.read() as session:
-        records = {record.id: record for record in files.load_files(session)}
         texts = passages.read_texts(session, stored.file[rows], stored.passage[rows])
     matches = []
     for file, document, passage, score in zip(*(part[rows].tolist() for part in stored[:3]), scores, strict=True):
         # An update in progress may have taken the document away.
-        if texts.get((file, passage), (0,))[0] == document:
+        if file in records and texts.get((file, passage), (0,))[0] == document:
             preview = " ".join(texts[file, passage][1].split())[:_PREVIEW_CHARACTERS]
             matches.append(DocumentMatch(records[file].options.corpus, records[file].path, document, score, preview))
     return sorted(matches, key=lambda match: (-match.score, match.path, match.document))[:n]

@@ -4,12 +4,13 @@ import logging
 import os
 import secrets
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from lexspace.arrays import Array, SparseRows, blocks, split_by_weight
-from lexspace.errors import InputError, require_range
+from lexspace.errors import InputError, refuse_given, require_range
 from lexspace.formats import ExportFormat, VectorFormat
 from lexspace.ingest.readers import source
 from lexspace.ingest.readers.source import FilePath
@@ -17,7 +18,7 @@ from lexspace.ingest.spaces.base import Design, Job
 from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.workers import Workers
 from lexspace.query import output, vector_writers
-from lexspace.query.options import Scope
+from lexspace.query.options import Scope, SenseOptions
 from lexspace.query.results import Written
 from lexspace.query.spaces import SparseSpace, VectorSpace
 from lexspace.query.view import View
@@ -98,11 +99,12 @@ def _write_index_vectors(file: BinaryIO, view: View, name: str | None) -> int:
 
 
 def write_snapshot(database: Database, path: FilePath, *, overwrite: bool) -> Written:
-    with output.replacing(path, overwrite=overwrite, index=database.path) as draft:
+    database.require()
+    with output.replacing(path, overwrite=overwrite, index=database.path, private=True) as draft:
         with database.read() as session:
-            snapshot.copy(database, session, draft, secrets.token_hex(8))
-        # A log left by the file that is being replaced would make the new one unopenable.
-        Database(draft.with_name(os.path.basename(os.path.realpath(path)))).wal.unlink(missing_ok=True)
+            snapshot.copy(session, draft, secrets.token_hex(8))
+        # A log left by the file that is being replaced does not belong to the new one.
+        Database(Path(os.path.realpath(path))).wal.unlink(missing_ok=True)
     return Written(os.fspath(path), os.path.getsize(path))
 
 
@@ -135,7 +137,11 @@ def write(
     workers: Workers,
 ) -> tuple[int, int]:
     """How many entries were written, and how many were wanted."""
+    if not senses:
+        refuse_given("is for --senses", **{key: options.get(key) for key in SenseOptions.__annotations__})
     if name == "index-vectors":
+        choosing = {key: options.get(key) for key in ("top", "min_count", "words")}
+        refuse_given("does not apply to --as index-vectors", senses=senses, corpus=scope.corpus, **choosing)
         written = _write_index_vectors(file, view, scope.space)
         return written, written
     space = view.vector_space(*scope, "`export`")

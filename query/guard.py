@@ -1,7 +1,6 @@
 """What every request must pass: host, origin, token and size."""
 
 import hmac
-import ipaddress
 from collections.abc import Collection
 
 from starlette.datastructures import Headers
@@ -9,6 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lexspace import limits
+from lexspace.query.hosts import is_loopback
 from lexspace.query.rendering import to_json
 
 _HEADERS = [
@@ -21,13 +21,6 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def refusal(status: int, message: str, **more: object) -> Response:

@@ -1,10 +1,14 @@
 """The choices that queries offer, kept apart so that naming them loads nothing."""
 
 import os
-from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypedDict
+from collections.abc import Callable
+from functools import wraps
+from typing import Literal, NamedTuple, TypedDict, TypeVar, cast
 
+from lexspace.query.signatures import parameters_of
 from lexspace.store.files import Layout, Unit
+
+F = TypeVar("F", bound=Callable[..., object])
 
 FilePath = str | os.PathLike[str]
 
@@ -33,7 +37,14 @@ class SenseOptions(TypedDict, total=False):
     max_contexts: int | None
 
 
-def require_known(options: Mapping[str, object], declared: type) -> None:
-    """Refuse a misspelt keyword as Python itself would."""
-    for name in sorted(options.keys() - declared.__annotations__.keys()):
-        raise TypeError(f"unexpected keyword argument {name!r}")
+def strict(method: F) -> F:
+    """Make a method with `**options: Unpack[...]` refuse a misspelt keyword, as Python itself would."""
+    known = {parameter.name for parameter in parameters_of(method)}
+
+    @wraps(method)
+    def checked(*arguments: object, **keywords: object) -> object:
+        if unknown := keywords.keys() - known:
+            raise TypeError(f"{method.__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        return method(*arguments, **keywords)
+
+    return cast(F, checked)

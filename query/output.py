@@ -1,7 +1,6 @@
 """Files written for the user: whole or not at all, and never over another unasked."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,11 +8,13 @@ from typing import BinaryIO
 
 from lexspace.errors import InputError, explaining_os_errors
 from lexspace.ingest.readers.source import FilePath
+from lexspace.store import drafts, permissions
+from lexspace.store.database import Database
 
 
 def require_free(path: FilePath, *, overwrite: bool, index: Path | None) -> Path:
     target = Path(os.path.realpath(path))
-    if index and (target == index or target.parent == index.with_name(index.name + ".cache")):
+    if index and (target == index or target.parent == Database(index).sidecar):
         raise InputError(f"{path} is the index itself. Name another file.")
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a regular file. Name a file to write.")
@@ -23,19 +24,19 @@ def require_free(path: FilePath, *, overwrite: bool, index: Path | None) -> Path
 
 
 @contextmanager
-def replacing(path: FilePath, *, overwrite: bool, index: Path | None = None) -> Iterator[Path]:
-    """A hidden name to write to, which takes the path's place if the block ends well."""
-    target = require_free(path, overwrite=overwrite, index=index)
-    draft = target.with_name(f".{secrets.token_hex(4)}{target.suffix}")
+def replacing(path: FilePath, *, overwrite: bool, index: Path | None = None, private: bool = False) -> Iterator[Path]:
+    """A hidden name to write to, which takes the path's place if the block ends well.
+
+    It keeps the owner and mode of a file that it replaces, unless it is to be `private`.
+    """
     with explaining_os_errors(f"write {path}"):
-        target.parent.stat()
-        try:
+        target = require_free(path, overwrite=overwrite, index=index)
+        with drafts.folder_in(target.parent, index and Database(index).sidecar) as folder:
+            draft = folder / f"draft{target.suffix}"
             yield draft
-            if require_free(path, overwrite=overwrite, index=index).exists():
-                draft.chmod(target.stat().st_mode & 0o777)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            if require_free(path, overwrite=overwrite, index=index).exists() and not private:
+                permissions.keep(target, draft)
+            drafts.put_in_place(draft, target)
 
 
 @contextmanager

@@ -16,7 +16,6 @@ from lexspace.query.options import FilePath, Weighting
 from lexspace.query.results import DocumentScore, Projection, Similarity
 from lexspace.query.spaces import Projecting, VectorSpace
 from lexspace.query.view import View
-from lexspace.store.files import Layout, ReadingOptions, Unit
 
 log = logging.getLogger("lexspace")
 
@@ -37,7 +36,7 @@ def smooth_inverse_frequency(probabilities: Array) -> Array:
 def probabilities(space: Projecting) -> Array:
     """Each slot's share of the tokens; for imported vectors, by Zipf's law from the file's order."""
     if space.counted:
-        return np.asarray(space.lexicon.counts[space.ids] / max(1, space.lexicon.counts.sum()))
+        return space.lexicon.shares(space.ids)
     return np.asarray(1 / (np.maximum(space.ids, 1) * np.log(1.78 * len(space.ids) + 1)))
 
 
@@ -137,19 +136,16 @@ class Projector:
     def texts(self, texts: Sequence[str]) -> list[Projection]:
         return self._projections([(None, number) for number in range(1, len(texts) + 1)], texts)
 
-    def _read(self, path: FilePath, reading: Mapping[str, Any]) -> list[str]:
+    def _read(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[list[str]]:
         from lexspace.ingest.readers.documents import read_documents
 
-        options = ReadingOptions(**{name: value for name, value in reading.items() if value is not None})
-        require_choice("--unit", options.unit, Unit)
-        require_choice("--layout", options.layout, Layout)
-        return read_documents(path, options, self._view.settings.tokens)
+        return read_documents(paths, reading, self._view.settings.tokens)
 
     def files(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[Projection]:
         read = [
             (os.fspath(path), number, text)
-            for path in paths
-            for number, text in enumerate(self._read(path, reading) or [""], 1)
+            for path, texts in zip(paths, self._read(paths, reading), strict=True)
+            for number, text in enumerate(texts or [""], 1)
         ]
         return self._projections([(path, number) for path, number, _ in read], [text for _, _, text in read])
 
@@ -163,12 +159,14 @@ class Projector:
         return Similarity(float(metrics.cosine(vectors[0], vectors[-1])))
 
     def file_similarity(self, a: FilePath, b: FilePath, reading: Mapping[str, Any]) -> Similarity:
-        return self.similarity({os.fspath(path): "\n".join(self._read(path, reading)) for path in (a, b)})
+        read = zip((a, b), self._read([a, b], reading), strict=True)
+        return self.similarity({os.fspath(path): "\n".join(texts) for path, texts in read})
 
     def evaluate(self, texts: FilePath, scores: FilePath, encoding: str) -> DocumentScore:
         from lexspace.ingest.readers import testsets
 
-        weighted, coverage = self.bags(self._read(texts, {"unit": "line", "encoding": encoding, "layout": "text"}))
+        (lines,) = self._read([texts], {"unit": "line", "encoding": encoding, "layout": "text"})
+        weighted, coverage = self.bags(lines)
         human = testsets.read_score_matrix(scores, weighted.height, encoding)
         directions = unit(self.project(weighted))
         first, second = np.triu_indices(len(directions), 1)

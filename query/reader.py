@@ -10,11 +10,20 @@ from pathlib import Path
 from typing import Self, Unpack
 
 from lexspace import limits
-from lexspace.errors import require_range
+from lexspace.errors import refuse_given, require_range
 from lexspace.query import analogy, results, words
 from lexspace.query.analogy import Distance, Method
 from lexspace.query.metrics import Metric
-from lexspace.query.options import OPERATOR_KINDS, Association, FileOptions, FilePath, Scope, SenseOptions, Weighting
+from lexspace.query.options import (
+    OPERATOR_KINDS,
+    Association,
+    FileOptions,
+    FilePath,
+    Scope,
+    SenseOptions,
+    Weighting,
+    strict,
+)
 from lexspace.query.view import View
 from lexspace.store.database import Database
 from lexspace.store.publishing import Follower
@@ -101,7 +110,9 @@ class Reader:
         if context is not None:
             from lexspace.query import density
 
-            return density.neighbours_in_context(view.space(space, corpus, OPERATOR_KINDS), word, context, _rows(n))
+            refuse_given("does not go with --context", guess=guess)
+            operators = view.space(space, corpus, OPERATOR_KINDS)
+            return density.neighbours_in_context(operators, word, context, _rows(n), metric)
         return words.neighbours(view, view.space(space, corpus), word, _rows(n), metric, guess)
 
     def map(
@@ -143,6 +154,7 @@ class Reader:
         view, rule = self._view(), analogy.Rule.of(method, metric, normalise)
         return analogy.analogy(view, view.vector_space(space, corpus, "analogies"), (a, b, c), _rows(n), rule)
 
+    @strict
     def project(
         self,
         files: FilePath | Sequence[FilePath],
@@ -190,6 +202,7 @@ class Reader:
             )
         ]
 
+    @strict
     def file_similarity(
         self,
         a: FilePath,
@@ -219,6 +232,7 @@ class Reader:
 
         return documents.search(self._view(), text, _rows(n), space, corpus, weighting)
 
+    @strict
     def senses(
         self,
         word: str,
@@ -233,6 +247,7 @@ class Reader:
 
         return senses.describe(self._view(), word, space, corpus, options)[: None if n is None else _rows(n)]
 
+    @strict
     def tag(
         self,
         word: str,
@@ -365,6 +380,7 @@ class Reader:
             evaluation.write_answers(answers, sections, found, overwrite=overwrite, index=self.path)
         return scores
 
+    @strict
     def evaluate_senses(
         self,
         file: FilePath,

@@ -66,7 +66,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or abs(value) >= 1e-3 else f"{value:.3e}"
     if isinstance(value, Mapping):
-        return ", ".join(f"{_cell(key)} {_cell(item)}" for key, item in value.items())
+        return ", ".join(f"{_cell(key)} {_cell(item)}" for key, item in value.items() if item is not None)
     if isinstance(value, list | tuple):
         if len(value) > _SHOWN_NUMBERS and isinstance(value[0], float):
             return f"{_cell(value[:_SHOWN_NUMBERS])}, ... ({len(value)} numbers)"

@@ -162,12 +162,15 @@ class DocumentScore:
 
 @dataclass(frozen=True)
 class SpaceInfo:
+    """`refitted` is when its basis was last fitted anew, in UTC; None if it still has its first."""
+
     name: str
     kind: str
     words: int | None
     dimensions: int
     min_count: int | None
     settings: dict[str, Any]
+    refitted: str | None
 
 
 @dataclass(frozen=True)
@@ -186,6 +189,8 @@ class Status:
     failed: int
     vanished: int
     held_twice: int
+    waiting: int
+    left_out: int
     last_change: dict[str, int]
     corpora: list[dict[str, Any]]
     spaces: list[dict[str, Any]]

@@ -13,7 +13,7 @@ from lexspace.ingest import tokeniser
 from lexspace.query import occurrences
 from lexspace.query.association import log_likelihood
 from lexspace.query.occurrences import Occurrences
-from lexspace.query.options import Scope, SenseMethod, SenseOptions, require_known
+from lexspace.query.options import Scope, SenseMethod
 from lexspace.query.results import Sense, Tag
 from lexspace.query.sense_model import OFFSETS, REACH, Clustering, VectorClustering
 from lexspace.query.view import View
@@ -87,6 +87,8 @@ def clusterer(view: View, scope: Scope, options: Mapping[str, Any]) -> Callable[
         return lambda windows: VectorClustering(windows, vectors, counts, k)
     from lexspace.query.sense_paper import PaperClustering
 
+    if scope.space is not None:
+        view.held(scope.space)
     return lambda windows: PaperClustering(windows, counts, method, k)
 
 
@@ -127,7 +129,6 @@ class Model:
 
 
 def model_of(view: View, word: str, scope: Scope, options: Mapping[str, Any]) -> Model:
-    require_known(options, SenseOptions)
     target = view.word_id(word, scope.corpus)
 
     def fit() -> Model:

@@ -4,7 +4,7 @@ import numpy as np
 
 from lexspace.query.results import SpaceInfo, Status
 from lexspace.query.view import View
-from lexspace.store import locks
+from lexspace.store import locks, spaces
 
 
 def space_list(view: View) -> list[SpaceInfo]:
@@ -17,7 +17,11 @@ def space_list(view: View) -> list[SpaceInfo]:
             for key, value in space.settings.items()
             if not isinstance(value, list | dict) and key != "dimensions"
         }
-        rows.append(SpaceInfo(name, space.kind, words, space.dimensions, space.min_count or None, shown))
+        rows.append(
+            SpaceInfo(
+                name, space.kind, words, space.dimensions, space.min_count or None, shown, space.state.get("refitted")
+            )
+        )
     return rows
 
 
@@ -38,15 +42,23 @@ def status(view: View) -> Status:
         window=settings.window,
         token_rule=settings.tokens,
         updating=locks.is_held(view.database.lock("updating")),
-        current=settings.settled,
+        current=settings.settled and not spaces.behind([held.space for held in view.published.spaces.values()]),
         skipped=totals.get("skipped", 0),
         failed=totals.get("failed", 0),
         vanished=totals.get("vanished", 0),
         held_twice=totals.get("held twice", 0),
+        waiting=totals.get("waiting", 0),
+        left_out=totals.get("removed", 0),
         last_change=settings.last_change,
         corpora=corpora,
         spaces=[
-            {"name": row.name, "kind": row.kind, "words": row.words, "dimensions": row.dimensions}
+            {
+                "name": row.name,
+                "kind": row.kind,
+                "words": row.words,
+                "dimensions": row.dimensions,
+                "refitted": row.refitted,
+            }
             for row in space_list(view)
         ],
         problems=[

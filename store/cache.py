@@ -4,106 +4,121 @@ from __future__ import annotations
 
 import hashlib
 import json
-import math
-import mmap
 import os
-import secrets
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from lexspace.arrays import Array
+from lexspace.store import array_files, drafts, permissions
+from lexspace.store.array_files import Entry
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import Held, Rows
 from lexspace.store.settings import Settings
 from lexspace.store.spaces import Space
 
 MANIFEST = "manifest.json"
-_VERSION = 1
+_VERSION = 2
+_DERIVED = ".derived"
 # Superseded rows are scanned along with live ones, so they are kept to this share.
 _MOST_DEAD = 0.2
 
 
-class Entry(TypedDict):
-    file: str
-    dtype: str
-    shape: list[int]
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps({**manifest, "checksum": _VERSION}).encode()).hexdigest()
 
 
-def _mapped(folder: Path, entry: Entry) -> Array:
-    if 0 in entry["shape"]:
-        return np.zeros(entry["shape"], entry["dtype"])
-    with (folder / entry["file"]).open("rb") as file:
-        size = math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize
-        return np.ndarray(entry["shape"], entry["dtype"], mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ))
-
-
-def _all_mapped(folder: Path, entries: Mapping[str, Entry]) -> dict[str, Array]:
-    return {name: _mapped(folder, entry) for name, entry in entries.items()}
-
-
-def _extended(folder: Path, entry: Entry | None, array: Array) -> Entry:
-    """Write after the entry's end, where no reader looks, or into a new file."""
-    entry = entry or Entry(file=f"{secrets.token_hex(8)}.array", dtype=array.dtype.str, shape=[0, *array.shape[1:]])
-    with (folder / entry["file"]).open("ab") as file:
-        file.truncate(math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize)
-        file.write(np.ascontiguousarray(array, entry["dtype"]).reshape(-1).data)
-    return Entry(file=entry["file"], dtype=entry["dtype"], shape=[entry["shape"][0] + len(array), *array.shape[1:]])
-
-
-def _all_written(folder: Path, arrays: Mapping[str, Array]) -> dict[str, Entry]:
-    return {name: _extended(folder, None, array) for name, array in arrays.items()}
+def _write_json(path: Path, value: object) -> None:
+    with open(path, "w", opener=permissions.opener) as file:
+        file.write(json.dumps(value))
 
 
 def write_manifest(folder: Path, manifest: Mapping[str, Any]) -> None:
     draft = folder / "manifest.draft"
-    draft.write_text(json.dumps(manifest))
+    _write_json(draft, {**manifest, "checksum": _checksum(manifest)})
     draft.replace(folder / MANIFEST)
 
 
-class Published:
-    """One state of the index, mapped into memory. It stays whole however many updates follow."""
+def _entries(lexicon: Mapping[str, Entry], spaces: Mapping[str, Any]) -> Iterator[Entry]:
+    yield from lexicon.values()
+    for item in spaces.values():
+        yield from (item["ids"], *item["arrays"].values(), *item["fields"].values())
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        if self.manifest["version"] != _VERSION:
-            raise ValueError("another release's cache")
-        self.settings = Settings(**self.manifest["settings"])
-        self.catalogue: dict[str, Any] = self.manifest["catalogue"]
-        self.lexicon = Lexicon(**_all_mapped(folder, self.manifest["lexicon"]))
-        self.spaces = {
-            name: Held(
-                Space(**item["space"]),
-                _all_mapped(folder, item["arrays"]),
-                Rows(_mapped(folder, item["ids"]), _all_mapped(folder, item["fields"])),
-            )
-            for name, item in self.manifest["spaces"].items()
-        }
+
+def _delete_unused(folder: Path, used: set[str]) -> None:
+    for path in folder.iterdir():
+        if path.suffix in (array_files.SUFFIX, _DERIVED) and path.name not in used:
+            path.unlink(missing_ok=True)
+
+
+@dataclass
+class Published:
+    """One state of the index, in memory or mapped into it. It stays whole however many updates follow."""
+
+    # The index file's, when this state was last known to be the file's own.
+    signature: list[int]
+    settings: Settings
+    catalogue: dict[str, Any]
+    lexicon: Lexicon
+    spaces: dict[str, Held]
+    # Neither is there for a state that could not be written down.
+    folder: Path | None = None
+    manifest: dict[str, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def open(folder: Path) -> Published | None:
+        """None if the cache is missing, plainly damaged or another release's."""
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if manifest["checksum"] != _checksum(manifest):
+                return None
+            spaces = {
+                name: Held(
+                    Space(**item["space"]),
+                    array_files.load_all(folder, item["arrays"]),
+                    Rows(array_files.load(folder, item["ids"]), array_files.load_all(folder, item["fields"])),
+                )
+                for name, item in manifest["spaces"].items()
+            }
+            lexicon = Lexicon(**array_files.load_all(folder, manifest["lexicon"]))
+            settings = Settings(**manifest["settings"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return Published(manifest["signature"], settings, manifest["catalogue"], lexicon, spaces, folder, manifest)
+
+    def _entries(self) -> list[Entry]:
+        return list(_entries(self.manifest["lexicon"], self.manifest["spaces"]))
+
+    def is_intact(self) -> bool:
+        """Whether every byte is as it was written."""
+        return self.folder is None or all(array_files.is_intact(self.folder, entry) for entry in self._entries())
+
+    def delete_the_rest(self) -> None:
+        """Delete what queries have derived, and what an update that failed had written."""
+        if self.folder:
+            _delete_unused(self.folder, {entry["file"] for entry in self._entries()})
 
     def derived(self, key: object, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
         """Arrays that a query works out from this state, kept for other processes until the next update."""
-        name = hashlib.sha256(repr((self.settings.stamp, key)).encode()).hexdigest()[:16]
-        path = self.folder / f"{name}.derived"
+        if (folder := self.folder) is None:
+            return compute()
+        path = folder / (hashlib.sha256(repr((self.settings.stamp, key)).encode()).hexdigest()[:16] + _DERIVED)
         with suppress(OSError, ValueError):
-            return _all_mapped(self.folder, json.loads(path.read_bytes()))
+            return array_files.load_all(folder, json.loads(path.read_bytes()))
         arrays = compute()
         with suppress(OSError):
-            entries = _all_written(self.folder, arrays)
-            _flush(self.folder, {entry["file"] for entry in entries.values()})
-            path.write_text(json.dumps(entries))
+            if shutil.disk_usage(folder).free > 2 * sum(array.nbytes for array in arrays.values()):
+                entries = array_files.write_all(folder, arrays)
+                for entry in entries.values():
+                    drafts.sync(folder / entry["file"])
+                _write_json(path, entries)
         return arrays
-
-
-def _flush(folder: Path, names: set[str]) -> None:
-    for name in names:
-        with (folder / name).open("rb") as file:
-            os.fsync(file.fileno())
 
 
 class Draft:
@@ -118,10 +133,13 @@ class Draft:
     def names(self) -> list[str]:
         return list(self._items)
 
+    def space(self, name: str) -> Space:
+        return Space(**self._items[name]["space"])
+
     def held(self, name: str) -> Held:
         item = self._items[name]
-        rows = Rows(self._ids[name], _all_mapped(self._folder, item["fields"]))
-        return Held(Space(**item["space"]), _all_mapped(self._folder, item["arrays"]), rows)
+        rows = Rows(self._ids[name], array_files.load_all(self._folder, item["fields"]))
+        return Held(self.space(name), array_files.load_all(self._folder, item["arrays"]), rows)
 
     def reset(self, space: Space, arrays: Mapping[str, Array]) -> None:
         """Start a space afresh, with no rows."""
@@ -130,7 +148,7 @@ class Draft:
         self._ids[space.name] = np.zeros(0, np.int32)
 
     def set_arrays(self, name: str, arrays: Mapping[str, Array]) -> None:
-        self._items[name]["arrays"] = _all_written(self._folder, arrays)
+        self._items[name]["arrays"] = array_files.write_all(self._folder, arrays)
 
     def drop(self, name: str) -> None:
         del self._items[name], self._ids[name]
@@ -143,12 +161,12 @@ class Draft:
         """Add rows, in place of any that the same words had."""
         self.discard(name, rows.ids)
         fields = self._items[name]["fields"]
-        for field, array in rows.fields.items():
-            fields[field] = _extended(self._folder, fields.get(field), array)
+        for key, array in rows.fields.items():
+            fields[key] = array_files.extend(self._folder, fields.get(key), array)
         self._ids[name] = np.concatenate([self._ids[name], rows.ids.astype(np.int32)])
 
     def set_lexicon(self, lexicon: Lexicon) -> None:
-        self._lexicon = _all_written(self._folder, lexicon.arrays())
+        self._lexicon = array_files.write_all(self._folder, lexicon.arrays())
 
     def publish(
         self, settings: Settings, catalogue: Mapping[str, Any], signature: list[int], *, tight: bool = False
@@ -157,24 +175,23 @@ class Draft:
 
         With `tight`, no superseded row is left in the files that it does use.
         """
-        entries = list(self._lexicon.values())
         for name, item in self._items.items():
             self._tighten(name, -1 if tight else _MOST_DEAD)
             if "ids" not in item:
-                item["ids"] = _extended(self._folder, None, self._ids[name])
-            entries += [item["ids"], *item["arrays"].values(), *item["fields"].values()]
-        used = {entry["file"] for entry in entries}
-        _flush(self._folder, used)
-        manifest = {
-            "version": _VERSION,
-            "signature": signature,
-            "settings": vars(settings),
-            "catalogue": catalogue,
-        }
+                item["ids"] = array_files.extend(self._folder, None, self._ids[name])
+        used = {entry["file"] for entry in _entries(self._lexicon, self._items)}
+        for name in used:
+            drafts.sync(self._folder / name)
+        manifest = {"signature": signature, "settings": vars(settings), "catalogue": catalogue}
         write_manifest(self._folder, {**manifest, "lexicon": self._lexicon, "spaces": self._items})
-        for path in self._folder.iterdir():
-            if path.suffix in (".array", ".derived") and path.name not in used:
-                path.unlink(missing_ok=True)
+        _delete_unused(self._folder, used)
+
+    def abandon(self) -> None:
+        """Give back the disk that this draft has taken."""
+        if published := Published.open(self._folder):
+            published.delete_the_rest()
+        else:
+            _delete_unused(self._folder, set())
 
     def _tighten(self, name: str, most_dead: float) -> None:
         rows = self.held(name).rows
@@ -188,6 +205,7 @@ class Draft:
 
 def remove_leftovers(folder: Path) -> None:
     """Delete what killed writers and killed queries left behind."""
+    drafts.sweep(folder)
     for path in folder.glob("scratch-*"):
         shutil.rmtree(path, ignore_errors=True)
     for path in folder.glob("spill-*"):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from lexspace.errors import InputError
+from lexspace.store import engine
 from lexspace.store.session import Session
 
 
@@ -22,6 +23,8 @@ def select(session: Session, sql: str, most_rows: int) -> tuple[list[str], list[
     except duckdb.PermissionException as error:
         raise InputError("SQL can read the index only, not other files or the network.") from error
     except duckdb.Error as error:
+        if engine.is_damage(error):
+            raise
         raise InputError(f"The query failed. {error}") from error
     if len(rows) > most_rows:
         raise InputError(f"The result has more than {most_rows:,} rows. Add a LIMIT, or use DuckDB on a snapshot.")

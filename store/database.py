@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import re
 import secrets
 import shutil
 import tempfile
@@ -17,8 +16,8 @@ from typing import TYPE_CHECKING
 
 from lexspace.errors import IndexBusyError, NotFoundError, StorageError, explaining_os_errors
 from lexspace.migrations import runner
-from lexspace.store import locks, settings
-from lexspace.store.session import Session, quoted
+from lexspace.store import drafts, engine, locks, permissions, settings
+from lexspace.store.session import Session
 
 if TYPE_CHECKING:
     import duckdb
@@ -48,20 +47,25 @@ class Database:
     ) -> None:
         self.path = path
         self.sidecar = path.with_name(path.name + ".cache")
-        self.wal = path.with_name(path.name + ".wal")
+        self.wal = engine.log_of(path)
         # Asked while waiting for a stock client; a yes ends the wait.
         self.give_up: Callable[[], bool] = lambda: False
         self._spill = spill
         self._idle: duckdb.DuckDBPyConnection | None = None
         self._memory = memory
         self._threads = threads
+        # An old index that cannot be written is read from an upgraded copy, made for this signature.
+        self._upgraded: tuple[list[int], tempfile.TemporaryDirectory[str]] | None = None
 
     def exists(self) -> bool:
-        if self.path.is_dir():
-            raise StorageError(
-                f"{self.path} is a folder; --index names a file, such as {self.path / 'lexspace.duckdb'}."
-            )
-        return self.path.exists() and self.path.stat().st_size > 0
+        if str(self.path).encode(errors="replace").decode() != str(self.path):
+            raise StorageError(f"The path {str(self.path)!r} is not UTF-8, which DuckDB needs. Rename it.")
+        with explaining_os_errors(f"open {self.path}"):
+            if self.path.is_dir():
+                raise StorageError(
+                    f"{self.path} is a folder; --index names a file, such as {self.path / 'lexspace.duckdb'}."
+                )
+            return self.path.exists() and self.path.stat().st_size > 0
 
     def require(self) -> None:
         if not self.exists():
@@ -69,11 +73,16 @@ class Database:
                 f"There is no index at {self.path}. Create it with `lexspace ingest FOLDER`, "
                 "or name another with --index."
             )
+        if not os.access(self.path, os.R_OK):
+            raise StorageError(f"{self.path} is closed to this user. Its owner can share it with chmod.")
+
+    def _read_only_part(self) -> Path | None:
+        parts = (self.path.parent, self.sidecar, self.path)
+        return next((path for path in parts if path.exists() and not os.access(path, os.W_OK)), None)
 
     def require_writable(self) -> None:
-        for path in (self.path.parent, self.sidecar, self.path):
-            if path.exists() and not os.access(path, os.W_OK):
-                raise StorageError(f"{path} is read-only, so the index can be queried but not changed.")
+        if path := self._read_only_part():
+            raise StorageError(f"{path} is read-only, so the index can be queried but not changed.")
 
     def signature(self) -> list[int]:
         """Changes whenever anything writes to the file or replaces it."""
@@ -82,23 +91,18 @@ class Database:
         return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, logged]
 
     def prepare_sidecar(self) -> None:
-        """Make the folder for locks and cache, no more readable than the file, and only beside an index."""
-        if not os.access(self.path.parent, os.W_OK):
-            return
-        mode = 0o777
-        if self.exists():
-            mode = self.path.stat().st_mode & 0o666
-            mode |= 0o700 | mode >> 2 & 0o011
-        if self.sidecar.is_dir():
-            if (present := self.sidecar.stat().st_mode & 0o777) & ~mode:
-                with suppress(PermissionError):
-                    self.sidecar.chmod(present & mode)
-            return
-        if self.exists():
-            with suppress(IndexBusyError, PendingMigrationError), self._opened(False, 0, locked=False):
-                pass
-        with explaining_os_errors(f"create {self.sidecar}"):
-            self.sidecar.mkdir(mode, exist_ok=True)
+        """Make the folder for locks and cache, as open as the file is, and only beside an index."""
+        exists = self.exists()
+        if not self.sidecar.is_dir():
+            # A folder made by someone who may only read the index would shut its owner out.
+            if exists and not os.access(self.path, os.W_OK) and os.geteuid() != self.path.stat().st_uid:
+                return
+            if exists:
+                with suppress(IndexBusyError, PendingMigrationError), self._opened(False, 0, locked=False):
+                    pass
+            self.sidecar.mkdir(permissions.PRIVATE_FOLDER, exist_ok=True)
+        if exists:
+            permissions.follow_throughout(self.sidecar, self.path.stat())
 
     def lock(self, name: str) -> Path:
         return self.sidecar / f"{name}.lock"
@@ -107,7 +111,8 @@ class Database:
     def read(self, patience: float = READER_PATIENCE) -> Iterator[Session]:
         """A consistent read-only view. Waits `patience` seconds for a stock client to let go."""
         self.require()
-        self.prepare_sidecar()
+        with suppress(OSError):
+            self.prepare_sidecar()
         with ExitStack() as stack:
             try:
                 session = stack.enter_context(self._opened(False, patience))
@@ -137,13 +142,20 @@ class Database:
         """Build an empty index aside and move it into place, so that no half-made one is ever seen."""
         with self.scratch() as folder:
             fresh = Database(folder / "index.duckdb")
-            with self._explained():
+            with engine.explained(self.path), engine.room_for_log(fresh.path):
                 runner.upgrade(fresh.path)
             with fresh._opened(True, 0, locked=False) as session:
                 settings.save(session, **vars(initial))
                 session.run("CHECKPOINT")
+            fresh.path.chmod(permissions.PRIVATE_FILE)
             self.wal.unlink(missing_ok=True)
-            fresh.path.replace(self.path)
+            drafts.put_in_place(fresh.path, self.path)
+        self.prepare_sidecar()
+
+    def delete(self) -> None:
+        """Take away an index that has just been created. Only for the holder of the writer's lock."""
+        self.path.unlink(missing_ok=True)
+        shutil.rmtree(self.sidecar, ignore_errors=True)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -155,16 +167,37 @@ class Database:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _migrate(self, patience: float) -> None:
-        import duckdb
-
+        if self._read_only_part():
+            self._migrate_a_copy(patience)
+            return
         with self._opened(True, patience, verified=False):
             pass
         log.info("Upgrading %s to this release's format.", self.path)
-        with self._turn(), locks.held_fairly(self.lock("file"), shared=False), self._explained():
-            try:
-                runner.upgrade(self.path)
-            except duckdb.Error as error:
-                raise StorageError(f"Cannot upgrade {self.path}, which is unchanged. {error}") from error
+        with self._turn(), locks.held_fairly(self.lock("file"), shared=False):
+            self._upgrade(self.path)
+
+    def _upgrade(self, file: Path) -> None:
+        import duckdb
+
+        try:
+            with engine.room_for_log(file):
+                runner.upgrade(file)
+        except duckdb.Error as error:
+            raise StorageError(f"Cannot upgrade {self.path}, which is unchanged. {error}") from error
+
+    def _migrate_a_copy(self, patience: float) -> None:
+        log.info("%s is read-only and in an earlier format, so a temporary copy is upgraded.", self.path)
+        with explaining_os_errors(f"copy {self.path}"), self._opened(False, patience, verified=False):
+            signature, folder = self.signature(), tempfile.TemporaryDirectory(prefix="lexspace-")
+            for file in filter(Path.exists, (self.path, self.wal)):
+                shutil.copyfile(file, Path(folder.name, file.name))
+        self._upgrade(Path(folder.name, self.path.name))
+        self._upgraded = signature, folder
+
+    def _file(self) -> Path:
+        if self._upgraded and self._upgraded[0] == self.signature() and self._read_only_part():
+            return Path(self._upgraded[1].name, self.path.name)
+        return self.path
 
     def _turn(self) -> threading.RLock:
         return _turns.setdefault(self.path, threading.RLock())
@@ -180,9 +213,11 @@ class Database:
                 stack.enter_context(self._turn())
                 if locked:
                     stack.enter_context(locks.held_fairly(self.lock("file"), shared=not writing))
-                stack.enter_context(self._explained())
+                stack.enter_context(engine.explained(self.path))
+                if writing:
+                    stack.enter_context(engine.room_for_log(self.path))
                 session = Session(stack.enter_context(self._connection()))
-                holder = self._attach(session, writing)
+                holder = engine.attach(session, self._file(), writing=writing)
                 if holder is None:
                     if verified:
                         self._verify(session)
@@ -202,7 +237,8 @@ class Database:
         """An engine with no file attached. Starting one takes ten times as long as attaching, so it is kept."""
         import duckdb
 
-        connection, self._idle = self._idle or self._connect(), None
+        spill = self.sidecar / f"spill-{os.getpid()}" if self._spill and os.access(self.sidecar, os.W_OK) else None
+        connection, self._idle = self._idle or engine.connect(self._memory, self._threads, spill), None
         try:
             yield connection
             with suppress(duckdb.Error):
@@ -215,47 +251,6 @@ class Database:
     def close(self) -> None:
         self._idle = None
 
-    def _connect(self) -> duckdb.DuckDBPyConnection:
-        import duckdb
-
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            # These save next to nothing here, and trying them slows every write.
-            "disabled_compression_methods": "alp,alprd,roaring",
-            "python_enable_replacements": False,
-            "temp_directory": str(self.sidecar / f"spill-{os.getpid()}")
-            if self._spill and self.sidecar.is_dir()
-            else "",
-        }
-        if self._memory:
-            config["memory_limit"] = f"{self._memory}B"
-        if self._threads:
-            config["threads"] = self._threads
-        return duckdb.connect(config=config)
-
-    def _attach(self, session: Session, writing: bool) -> str | None:
-        """Open the file, or name the process that holds it."""
-        import duckdb
-
-        # Every transaction ends in a checkpoint, which is atomic; a log would write everything twice.
-        mode = "RECOVERY_MODE no_wal_writes" if writing else "READ_ONLY"
-        try:
-            session.run(f"ATTACH {quoted(str(self.path))} AS lexspace (TYPE duckdb, {mode})")
-        except duckdb.ResourceInUseException:
-            raise IndexBusyError(
-                f"This process has {self.path} open through another DuckDB connection. Close that first."
-            ) from None
-        except duckdb.IOException as error:
-            if "Could not set lock" in str(error):
-                holder = re.search(r"held in (.*?\(PID \d+\))", str(error))
-                return holder[1] if holder else "another program"
-            if "not a valid DuckDB" in str(error):
-                raise self._not_an_index() from None
-            raise
-        session.run("USE lexspace; SET enable_progress_bar = false")
-        return None
-
     def _verify(self, session: Session) -> None:
         import duckdb
 
@@ -263,7 +258,7 @@ class Database:
             revision = session.value("SELECT version_num FROM alembic_version")
             session.run("SELECT name, value FROM store_setting LIMIT 0")
         except (duckdb.CatalogException, duckdb.BinderException):
-            raise self._not_an_index() from None
+            raise engine.not_an_index(self.path) from None
         known = runner.revisions()
         if revision not in known:
             raise StorageError(
@@ -272,22 +267,3 @@ class Database:
             )
         if revision != known[-1]:
             raise PendingMigrationError(f"{self.path} needs a migration.")
-
-    def _not_an_index(self) -> StorageError:
-        return StorageError(f"{self.path} is not a lexspace index, and was not changed. Name another with --index.")
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        import duckdb
-
-        try:
-            yield
-        except duckdb.OutOfMemoryException as error:
-            raise StorageError(f"Out of memory; raise --memory. {str(error).splitlines()[0]}") from error
-        except (
-            duckdb.IOException,
-            duckdb.FatalException,
-            duckdb.TransactionException,
-            duckdb.SerializationException,
-        ) as error:
-            raise StorageError(f"Cannot use {self.path}; it is as its last complete update left it. {error}") from error

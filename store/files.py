@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from lexspace.errors import NotFoundError
@@ -39,24 +38,32 @@ class FileRecord:
     passages: int = 0
     tokens: int = 0
     parsed: bool = False
+    # The path through links by which it was reached: empty if by its own name, and None if that is not known.
+    route: str | None = ""
 
 
 @dataclass(slots=True)
 class Problem:
-    """What is amiss with a file as it was at `signature`: `skipped`, `failed`, `partial` or `vanished`."""
+    """What is amiss with a file as it was at `signature`.
+
+    The outcome is `skipped`, `failed`, `partial`, `waiting` or `vanished`; or `removed`, for a file that was taken
+    out while it held `digest`, and that a watcher must leave out.
+    """
 
     path: str
     signature: str
     options: ReadingOptions
     outcome: str
     reason: str
+    route: str | None = ""
+    digest: str = ""
 
 
 class Paths:
     """Stored paths are relative to the index's folder, so that index and corpus can move together."""
 
-    def __init__(self, index: Path) -> None:
-        self._home = str(index.parent)
+    def __init__(self, home: str) -> None:
+        self._home = home
         self._stored_folders: dict[str, str] = {}
         self._resolved_folders: dict[str, str] = {}
 

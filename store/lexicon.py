@@ -85,6 +85,10 @@ class Lexicon:
         ids = self._ids
         return np.array([ids.get(word.encode(errors="surrogatepass"), 0) for word in words], np.int64)
 
+    def shares(self, ids: Array) -> Array:
+        """The part of all tokens that each word makes up."""
+        return np.asarray(self.counts[ids] / max(1, self.counts.sum()))
+
     def hashes(self, ids: Array) -> Array:
         """A 64-bit hash of each word's spelling."""
         starts = self.starts[ids] + 1

@@ -2,57 +2,74 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from lexspace.store import permissions
+
+_RETRY_SECONDS = 0.02
+
 
 @contextmanager
-def held(path: Path, *, shared: bool = False, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
-    """Hold the lock, waiting for it if need be. `on_wait` is called once, before waiting."""
+def _opened(path: Path) -> Iterator[int]:
+    """For writing if that is allowed, because NFS gives an exclusive lock in no other way."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+        descriptor = permissions.opener(path, os.O_RDWR | os.O_CREAT)
     except OSError:
-        if os.access(path.parent, os.W_OK):
+        if not path.exists():
             raise
-        # No lock can be made in a read-only folder; DuckDB's own still guards the file.
-        yield
-        return
-    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        descriptor = os.open(path, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if on_wait:
-                on_wait()
-            fcntl.flock(descriptor, mode)
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
-
-
-@contextmanager
-def held_fairly(path: Path, *, shared: bool) -> Iterator[None]:
-    """A reader-writer lock behind a turnstile, so that a stream of readers cannot starve a writer."""
-    with ExitStack() as stack:
-        with held(path.with_suffix(".turn")):
-            stack.enter_context(held(path, shared=shared))
-        yield
 
 
 @contextmanager
 def held_if_free(path: Path) -> Iterator[bool]:
     """Hold the lock if nobody does, and say whether it is held."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
-    try:
+    with _opened(path) as descriptor:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            free = True
+            # Its last holder may have deleted the file, which then guards nothing.
+            free = os.fstat(descriptor).st_nlink > 0
         except BlockingIOError:
             free = False
         yield free
-    finally:
-        os.close(descriptor)
+
+
+@contextmanager
+def held(path: Path, *, while_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold the lock, waiting for it if need be. `while_waiting` is called between attempts, and may raise."""
+    while True:
+        with held_if_free(path) as free:
+            if free:
+                yield
+                return
+        time.sleep(_RETRY_SECONDS)
+        while_waiting()
+
+
+@contextmanager
+def _held_if_possible(path: Path, mode: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(OSError):
+            fcntl.flock(stack.enter_context(_opened(path)), mode)
+        yield
+
+
+@contextmanager
+def held_fairly(path: Path, *, shared: bool) -> Iterator[None]:
+    """A reader-writer lock behind a turnstile, so that a stream of readers cannot starve a writer.
+
+    None can be made in a read-only folder or on a full disk; DuckDB's own lock then still guards the file.
+    """
+    with ExitStack() as stack:
+        with _held_if_possible(path.with_suffix(".turn"), fcntl.LOCK_EX):
+            stack.enter_context(_held_if_possible(path, fcntl.LOCK_SH if shared else fcntl.LOCK_EX))
+        yield
 
 
 def is_held(path: Path) -> bool:

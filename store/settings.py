@@ -33,6 +33,8 @@ class Settings:
     # The file's size and tokens when it last held no waste; a size of 0 means that it holds none now.
     compact_bytes: int = 0
     compact_tokens: int = 0
+    # The folder that stored paths are relative to: where the index was at its last ingest, if that is known.
+    home: str = ""
     last_change: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -1,11 +1,10 @@
 """Compact copies: signed changes added up, and nothing carried over that was removed."""
 
-import os
 from pathlib import Path
 
 from lexspace.arrays import split_by_weight
-from lexspace.migrations.runner import STORAGE_VERSION
-from lexspace.store import settings
+from lexspace.migrations.runner import STORAGE_VERSION, WRITING
+from lexspace.store import drafts, engine, permissions, settings
 from lexspace.store.database import FOREVER, Database
 from lexspace.store.session import Session, quoted
 
@@ -37,11 +36,22 @@ def _identifier(*parts: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
-def copy(database: Database, session: Session, target: Path, stamp: str) -> None:
-    """Write the index, with any tables that users added to it, to a new file no more readable than it."""
-    options = f"TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}', RECOVERY_MODE no_wal_writes"
+def _copy_table(session: Session, schema: str, table: str) -> None:
+    stored = session.rows(
+        "SELECT column_name FROM duckdb_columns() WHERE database_name = 'lexspace' AND schema_name = ? "
+        "AND table_name = ? AND NOT is_generated ORDER BY column_index",
+        schema,
+        table,
+    )
+    name, columns = _identifier(schema, table), ", ".join(_identifier(column) for (column,) in stored)
+    session.run(f"INSERT INTO target.{name} ({columns}) SELECT {columns} FROM lexspace.{name}")
+
+
+def copy(session: Session, target: Path, stamp: str) -> None:
+    """Write the index, with any tables that users added to it, to a new file in a private folder."""
+    options = f"{WRITING}, STORAGE_VERSION '{STORAGE_VERSION}'"
     session.run(f"ATTACH {quoted(str(target))} AS target ({options})")
-    target.chmod(database.path.stat().st_mode & 0o777 | 0o600)
+    target.chmod(permissions.PRIVATE_FILE)
     session.run("COPY FROM DATABASE lexspace TO target (SCHEMA)")
     session.run("BEGIN")
     tables = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = 'lexspace' ORDER BY table_oid"
@@ -49,11 +59,11 @@ def copy(database: Database, session: Session, target: Path, stamp: str) -> None
         if schema == "main" and table in _SIGNED:
             _merge(session, table)
         else:
-            name = _identifier(schema, table)
-            session.run(f"INSERT INTO target.{name} SELECT * FROM lexspace.{name}")
+            _copy_table(session, schema, table)
     session.run("USE target")
     settings.save(session, compact_bytes=0, stamp=stamp)
-    session.run("COMMIT; CHECKPOINT target; USE lexspace; DETACH target")
+    with engine.room_for_log(target):
+        session.run("COMMIT; CHECKPOINT target; USE lexspace; DETACH target")
 
 
 def compact(database: Database, state: settings.Settings) -> None:
@@ -65,9 +75,10 @@ def compact(database: Database, state: settings.Settings) -> None:
                     session.run("CHECKPOINT")
             with database.read(FOREVER) as session:
                 signature = database.signature()
-                copy(database, session, folder / "compact.duckdb", state.stamp)
+                copy(session, folder / "compact.duckdb", state.stamp)
             with database.hold():
                 # A stock client may have written in between.
                 if database.signature() == signature:
-                    os.replace(folder / "compact.duckdb", database.path)
+                    permissions.keep(database.path, folder / "compact.duckdb")
+                    drafts.put_in_place(folder / "compact.duckdb", database.path)
                     return

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -32,6 +32,16 @@ class Space:
     dimensions: int
     settings: dict[str, Any] = field(default_factory=dict)
     state: dict[str, Any] = field(default_factory=dict)
+
+
+def behind(spaces: Sequence[Space]) -> list[str]:
+    """The names of those built on a space that has been refitted since."""
+    fits = {space.name: space.state.get("fit") for space in spaces}
+    return [
+        space.name
+        for space in spaces
+        if "source" in space.settings and fits[space.settings["source"]] != space.state["source"]
+    ]
 
 
 def load_spaces(session: Session) -> list[Space]:

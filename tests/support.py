@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -34,11 +35,33 @@ def data(*parts):
     return path
 
 
-def run(*arguments, status=0, **options):
-    done = subprocess.run([*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
-    assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr
-    return done
+def run(*arguments, status=0, program=PROGRAM, **options):
+    ended = subprocess.run([*program, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    assert ended.returncode == status, ended.stderr
+    assert "Traceback" not in ended.stderr
+    return ended
+
+
+def unprivileged():
+    """What goes before a command so that permissions bind it. Root ignores them unless it gives up the right to."""
+    prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    if prefix and (not shutil.which("setpriv") or subprocess.run([*prefix, "true"]).returncode):
+        pytest.skip("this root user cannot give up its right to write anywhere")
+    return prefix
+
+
+def other_install(folder):
+    """A copy of the package, as `folder/lexspace`."""
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "tests", "docs", "build", "*.egg-info", "*.duckdb*")
+    return shutil.copytree(ROOT, folder / "lexspace", ignore=ignored)
+
+
+def done(summary):
+    return {name: count for name, count in summary.figures().items() if count and name not in ("tokens", "refitted")}
+
+
+def words_of(path):
+    return dict(select(path, "FROM words"))
 
 
 def run_json(*arguments, **options):

@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 from lexspace import limits
-from lexspace.cli import COMMANDS
+from lexspace.commands.table import COMMANDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = ROOT / "docs" / "commands.md"

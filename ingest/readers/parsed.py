@@ -40,6 +40,7 @@ class _Block(NamedTuple):
     arcs: Arcs
     texts: dict[int, str]
     marks: int
+    is_blank: bool
 
 
 def _sentences(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -122,8 +123,8 @@ def _parse(first_line: int, text: str, rule: TokenRule) -> _Block:
     missing = pc.is_in(columns[_LEMMA], pa.array(["_", ""]))
     encoded = pc.if_else(missing, columns[_FORM], columns[_LEMMA]).dictionary_encode()
     lemmas = [tokeniser.lemma(lemma, rule) for lemma in encoded.dictionary.to_pylist()]
-    if max(map(len, lemmas), default=0) > limits.TOKEN_CHARACTERS:
-        raise InputError(f"has a lemma longer than the limit of {limits.TOKEN_CHARACTERS:,} characters")
+    # The reader of the text reports the word, and leaves it out.
+    lemmas = [lemma if len(lemma) <= limits.TOKEN_CHARACTERS else "_" for lemma in lemmas]
     arcs = Arcs(
         documents,
         np.arange(1, len(numbers) + 1),
@@ -132,7 +133,7 @@ def _parse(first_line: int, text: str, rule: TokenRule) -> _Block:
         pa.array(lemmas, pa.large_string()),
         pc.ascii_trim(columns[_RELATION], " ").dictionary_encode(),
     )
-    return _Block(arcs, _texts(columns[_FORM], numbers, documents), len(marks))
+    return _Block(arcs, _texts(columns[_FORM], numbers, documents), len(marks), not text.strip())
 
 
 def fragments(
@@ -143,10 +144,11 @@ def fragments(
 ) -> Iterator[Fragment]:
     """The word forms as text. Blocks are parsed through `mapper`, and their arcs handed to `on_arcs`."""
     documents = tokens = 0
+    is_blank = True
     for block in mapper(lambda piece: _parse(piece[0], piece[1], rule), _sentences(chunks)):
         # Words before the first mark make a document too.
         documents = documents or int(0 in block.texts)
-        arcs = block.arcs
+        arcs, is_blank = block.arcs, is_blank and block.is_blank
         if len(arcs.token):
             heads = np.where(arcs.head > 0, arcs.head + tokens, 0)
             on_arcs(arcs._replace(document=arcs.document + documents, token=arcs.token + tokens, head=heads))
@@ -159,3 +161,5 @@ def fragments(
             yield block.texts.get(mark, ""), False
     if documents:
         yield "", True
+    elif not is_blank:
+        raise InputError("holds comments or markup, but no line of CoNLL columns")

@@ -5,15 +5,14 @@ import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
+from contextlib import contextmanager, suppress
 
 from lexspace import limits
 from lexspace.errors import InputError, LexspaceError, UsageError
+from lexspace.ingest.readers.compression import decompressed
 
 FilePath = str | os.PathLike[str]
 
-CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 8192
 _MAGIC = {
     b"%PDF-": "a PDF",
@@ -33,16 +32,33 @@ class NotTextError(InputError):
     """The file is some other kind of file."""
 
 
-class UnfinishedError(InputError):
+class EncodingError(InputError):
+    """The file holds bytes that its encoding does not have. `fault` says where, without the remedy."""
+
+    def __init__(self, fault: str, remedy: str) -> None:
+        super().__init__(f"{fault}. {remedy}")
+        self.fault = fault
+
+
+class UnfinishedError(EncodingError):
     """The file ends in the middle of a character."""
 
 
 def codec_for(encoding: str) -> codecs.CodecInfo:
-    try:
+    """Names mean what they do on the web, where Latin-1 and ASCII are Windows-1252; Python's other names work too."""
+    import webencodings
+
+    python = None
+    with suppress(LookupError, ValueError):
         "".encode(encoding)
-        return codecs.lookup(encoding)
-    except (LookupError, ValueError):
-        raise UsageError(f"Unknown encoding {encoding!r}. Try utf-8, windows-1252 or latin-1.") from None
+        python = codecs.lookup(encoding)
+    web = webencodings.lookup(encoding) or (python and webencodings.lookup(python.name))
+    # These two stand for encodings that browsers refuse to read.
+    if web and web.name not in ("replacement", "x-user-defined"):
+        return codecs.lookup(web.codec_info.name)
+    if python is None:
+        raise UsageError(f"Unknown encoding {encoding!r}. Try utf-8 or windows-1252.")
+    return python
 
 
 @contextmanager
@@ -68,13 +84,8 @@ def _explained() -> Iterator[None]:
 
 def read_bytes(path: FilePath) -> Iterator[bytes]:
     """The decompressed content, a chunk at a time."""
-    from xopen import xopen
-
     with _explained(), open(path, "rb") as raw:
-        file: BinaryIO = xopen(raw, "rb", threads=0)
-        with file:
-            while chunk := file.read(CHUNK_BYTES):
-                yield chunk
+        yield from decompressed(raw)
 
 
 def digest(path: FilePath) -> str:
@@ -91,6 +102,7 @@ def decode(chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "-
 
     decoder = webencodings.IncrementalDecoder(webencodings.Encoding(encoding, codec_for(encoding)), "strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    remedy = "Name its encoding, as in --encoding windows-1252." if advice else "Save it as UTF-8."
     read = lines = 0
     head = b""
     try:
@@ -107,11 +119,11 @@ def decode(chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "-
     except UnicodeError as error:
         if b"\0" in head and "16" not in getattr(error, "encoding", ""):
             raise NotTextError(_NOT_TEXT) from None
-        raise InputError(_undecodable(error, read, lines, advice)) from None
+        raise EncodingError(_fault(error, encoding, read, lines), remedy) from None
     try:
         text = newlines.decode(decoder.decode(b"", final=True), final=True)
     except UnicodeError as error:
-        raise UnfinishedError(_undecodable(error, read, lines, advice)) from None
+        raise UnfinishedError(_fault(error, encoding, read, lines), remedy) from None
     # A file shorter than a byte-order mark is decoded only now.
     if "\0" in text:
         raise NotTextError(_NOT_TEXT)
@@ -124,12 +136,22 @@ def _refuse_known_formats(head: bytes) -> None:
             raise NotTextError(f"{kind}, not text")
 
 
-def _undecodable(error: UnicodeError, read: int, lines: int, advice: str) -> str:
-    remedy = "Name its encoding, as in --encoding windows-1252." if advice else "Save it as UTF-8."
+def _fault(error: UnicodeError, encoding: str, read: int, lines: int) -> str:
     if not isinstance(error, UnicodeDecodeError):
-        return f"cannot be decoded: {error}. {remedy}"
+        return f"cannot be decoded: {error}"
     line = lines + error.object.count(b"\n", 0, error.start) + 1
-    return f"is not {error.encoding} at line {line}, byte {read - len(error.object) + error.start}. {remedy}"
+    name = encoding if error.encoding == "charmap" else error.encoding
+    return f"is not {name} at line {line}, byte {read - len(error.object) + error.start}"
+
+
+def decodes(path: FilePath, encoding: str) -> bool:
+    """Whether the file is text in this encoding, as far as it has been written."""
+    try:
+        for _ in decode(read_bytes(path), encoding):
+            continue
+    except InputError as error:
+        return isinstance(error, UnfinishedError)
+    return True
 
 
 def whole_lines(chunks: Iterable[str]) -> Iterator[str]:

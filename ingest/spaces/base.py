@@ -98,7 +98,7 @@ class Kind:
         raise NotImplementedError
 
     def fit(self, job: Job) -> Fit:
-        """Start cold: the result depends on the text and the settings alone."""
+        """Start cold: the result depends on the text and the settings alone, but for a turn towards any held rows."""
         raise NotImplementedError
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:

@@ -13,6 +13,7 @@ import numpy as np
 from lexspace import limits
 from lexspace.arrays import Array, Codes, SparseRows, blocks, divide, entropy, lengths, unit
 from lexspace.errors import InputError, require_range
+from lexspace.ingest.spaces import alignment
 from lexspace.ingest.spaces.association import Contexts, context_rates
 from lexspace.ingest.spaces.base import Design, Fit, Job, Kind, options_of
 from lexspace.store.rows import Held, Rows
@@ -114,27 +115,41 @@ class Density(Kind):
         require_range("--rank", chosen.rank, 1, min(limits.DENSITY_RANK, _MIXED_CONTEXTS))
         return Design(dimensions, asdict(replace(chosen, source=source)), base.min_count)
 
-    def _directions(self, job: Job, ids: Array) -> Array:
-        """The leading dimensions of the source's vectors, padded as codes are; zeros for a word that has none."""
-        source, dimensions = job.other(job.held.space.settings["source"]).rows, job.held.space.dimensions
-        slots = source.slots(ids)
+    def _directions(self, job: Job, ids: Array, rotation: Array | None) -> Array:
+        """The source's vectors along its strongest axes, padded as codes are; zeros for a word that has none."""
+        source, dimensions = job.other(job.held.space.settings["source"]), job.held.space.dimensions
+        slots = source.rows.slots(ids)
         vectors = np.zeros((len(ids), Codes.empty(0, dimensions).codes.shape[1]), np.float32)
-        if len(source):
-            vectors[slots >= 0, :dimensions] = source.vectors(slots[slots >= 0])[:, :dimensions]
-        return unit(vectors)
+        if len(source.rows):
+            found, turn = source.rows.vectors(slots[slots >= 0]), source.arrays.get("rotation")
+            vectors[slots >= 0, :dimensions] = found[:, :dimensions] if turn is None else found @ turn[:dimensions].T
+        return unit(alignment.turned(vectors, rotation))
+
+    def _rotation(self, job: Job, contexts: Array) -> Array | None:
+        """What turns the contexts' new states towards those that they had."""
+        before, dimensions = job.held.arrays, job.held.space.dimensions
+        if not len(job.held.rows):
+            return None
+        ids, _, places = np.intersect1d(contexts[: alignment.ANCHORS], before["contexts"], return_indices=True)
+        old = Codes(before["codes"], before["scales"]).take(places)[:, :dimensions]
+        new = self._directions(job, ids, None)[:, :dimensions]
+        return alignment.procrustes(new, old, job.lexicon.shares(ids)) if len(ids) else None
 
     def fit(self, job: Job) -> Fit:
         ids = job.vocabulary()
         known = ids[job.other(job.held.space.settings["source"]).rows.slots(ids) >= 0]
         contexts = known[job.lexicon.by_frequency(known)][:_CONTEXTS]
+        rotation = self._rotation(job, contexts)
         # One more state, of zeros, so that even a space without contexts has one to point at.
         states = Codes.empty(len(contexts) + 1, job.held.space.dimensions)
         job.workers.run(
-            lambda rows: states.put(rows, self._directions(job, contexts[rows])), blocks(len(contexts), 4096)
+            lambda rows: states.put(rows, self._directions(job, contexts[rows], rotation)), blocks(len(contexts), 4096)
         )
         rates = context_rates(job.lexicon.counts[contexts], _SMOOTHING).astype(np.float32)
         arrays = {"contexts": contexts, "rates": rates, **states._asdict()}
-        return Fit(arrays, self.rows(replace(job, held=replace(job.held, arrays=job.held.arrays | arrays)), ids))
+        if rotation is not None:
+            arrays["rotation"] = rotation
+        return Fit(arrays, self.rows(replace(job, held=replace(job.held, arrays=arrays)), ids))
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         arrays, rank = job.held.arrays, job.held.space.settings["rank"]
@@ -143,7 +158,7 @@ class Density(Kind):
 
         def finish(block: slice, pmi: SparseRows) -> Rows:
             (columns, weights), words = _strongest(pmi, arrays["rates"]), ordered[block]
-            own = self._directions(job, words)
+            own = self._directions(job, words, arrays.get("rotation"))
             batches = blocks(len(words), _BATCH_NUMBERS // (_MIXED_CONTEXTS * own.shape[1]) + 1)
             return Rows.join([_operators(words[b], (columns[b], weights[b]), states, own[b], rank) for b in batches])
 

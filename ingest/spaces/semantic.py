@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from lexspace import limits
 from lexspace.arrays import Array, Codes, SparseRows, mix, positions_by_id, split_by_weight, unit
 from lexspace.errors import require_range
 from lexspace.ingest.counting import distance_weights
-from lexspace.ingest.spaces import algebra, ternary
+from lexspace.ingest.spaces import algebra, alignment, ternary
 from lexspace.ingest.spaces.association import Contexts, context_rates
 from lexspace.ingest.spaces.base import Design, Fit, Job, Kind, options_of
 from lexspace.ingest.spaces.spelling import Lenders
@@ -165,11 +166,23 @@ class Semantic(Kind):
         # The mean of a handful of words is no common direction, so it is shrunk.
         centre = (total / (min(len(ids), _CENTRED_ROWS) + 1)).astype(np.float32)
         arrays = {"contexts": contexts.ids, "rates": contexts.rates, **basis._asdict(), "centre": centre}
-        return Fit(arrays, self._first_rows(job, ids, folded, centre))
+        return self._aligned(job, arrays, self._first_vectors(job, ids, folded, centre))
 
-    def _first_rows(
+    def _aligned(self, job: Job, arrays: dict[str, Array], found: Iterator[tuple[Array, Array]]) -> Fit:
+        """The basis keeps the SVD's own axes. The rotation comes last, so that it adds no rounding of its own."""
+        before = job.held.rows
+        if len(before) and (first := next(found, None)):
+            slots = before.slots(first[0][: alignment.ANCHORS])
+            if (known := np.flatnonzero(slots >= 0)).size:
+                shares = job.lexicon.shares(first[0][known])
+                arrays["rotation"] = alignment.procrustes(first[1][known], before.vectors(slots[known]), shares)
+            found = chain([first], found)
+        rotation = arrays.get("rotation")
+        return Fit(arrays, job.workers.map(lambda b: Rows.of_units(b[0], alignment.turned(b[1], rotation)), found))
+
+    def _first_vectors(
         self, job: Job, ids: Array, folded: list[tuple[slice, Kept[Array]]], centre: Array
-    ) -> Iterator[Rows]:
+    ) -> Iterator[tuple[Array, Array]]:
         lending = ids[:_CONTEXTS]
         vectors = Codes.empty(len(lending), len(centre))
 
@@ -179,8 +192,9 @@ class Semantic(Kind):
 
         job.workers.run(lend, folded)
         lenders = Lenders(job.lexicon.words(lending), job.lexicon.counts[lending], np.arange(len(lending)), vectors)
-        finish = partial(self._finished, job, centre, lenders, positions_by_id(lending, len(job.lexicon)))
-        return job.workers.map(finish, _regrouped((ids[rows], kept.get()) for rows, kept in folded))
+        spelt = partial(self._spelt, job, lenders, positions_by_id(lending, len(job.lexicon)))
+        parts = _regrouped((ids[rows], kept.get()) for rows, kept in folded)
+        return job.workers.map(lambda block: (block[0], spelt(block[0], _centred(block[1], centre))), parts)
 
     def _directions(self, job: Job, ids: Array) -> Iterator[tuple[Array, Array]]:
         """Blocks of ids with their rows folded into the held basis, before centring and spelling."""
@@ -192,22 +206,25 @@ class Semantic(Kind):
             lambda block, pmi: (ids[block], unit(algebra.product(_weighted(pmi, contexts), basis))),
         )
 
+    def _placed(self, job: Job, directions: Array) -> Array:
+        return alignment.turned(_centred(directions, job.held.arrays["centre"]), job.held.arrays.get("rotation"))
+
     def usage(self, job: Job, ids: Array) -> Array:
-        centre = job.held.arrays["centre"]
-        return np.concatenate([_centred(directions, centre) for _, directions in self._directions(job, ids)])
+        return np.concatenate([self._placed(job, directions) for _, directions in self._directions(job, ids)])
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
-        finish = partial(self._finished, job, job.held.arrays["centre"], *held_lenders(job.held, job.lexicon))
-        return job.workers.map(finish, _regrouped(self._directions(job, ids)))
+        spelt = partial(self._spelt, job, *held_lenders(job.held, job.lexicon))
+        return job.workers.map(
+            lambda block: Rows.of_units(block[0], spelt(block[0], self._placed(job, block[1]))),
+            _regrouped(self._directions(job, ids)),
+        )
 
-    def _finished(
-        self, job: Job, centre: Array, lenders: Lenders, own_slots: Array, block: tuple[Array, Array]
-    ) -> Rows:
+    def _spelt(self, job: Job, lenders: Lenders, own_slots: Array, ids: Array, vectors: Array) -> Array:
+        """Unit vectors, with what their spelling adds."""
         space = job.held.space
-        ids, vectors = block[0], _centred(block[1], centre)
         if space.settings["spelling"]:
             vectors += space.settings["spelling"] * lenders.directions(job.lexicon.words(ids), own_slots[ids], vectors)
-        return Rows.of_units(ids, unit(vectors[:, : space.dimensions]))
+        return unit(vectors[:, : space.dimensions])
 
 
 def _regrouped(parts: Iterable[tuple[Array, Array]]) -> Iterator[tuple[Array, Array]]:

@@ -66,11 +66,21 @@ async function poll() {
   }
 }
 
+// The server's own link carries its token, which must stay out of the history and of copied addresses.
+function takeToken() {
+  const token = location.hash.match(/^#token=(\w+)$/)?.[1];
+  if (token) {
+    sessionStorage.setItem("token", token);
+    history.replaceState(null, "", location.pathname);
+  }
+  return Boolean(token);
+}
+
 document.getElementById("search").addEventListener("submit", (event) => {
   event.preventDefault();
   if (word.value.trim()) location.hash = address("word", { word: word.value.trim() });
 });
-addEventListener("hashchange", () => show().then(() => scrollTo(0, 0)));
+addEventListener("hashchange", () => (takeToken() ? poll() : show().then(() => scrollTo(0, 0))));
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
@@ -78,6 +88,7 @@ addEventListener("keydown", (event) => {
   }
 });
 
+takeToken();
 await poll();
 if (shownState === null) show();
 if (!route().view) word.focus();

@@ -1,13 +1,17 @@
 import csv
+import inspect
 import io
 import json
 import os
 import pty
+import random
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
-from support import PROGRAM, ROOT, SAMPLE, run, run_json, write
+from support import PROGRAM, ROOT, SAMPLE, assert_sound, run, run_json, write, zipfian
 
 from lexspace import Index
 
@@ -61,6 +65,7 @@ def test_commands_give_their_keys(topics, tmp_path, command, keys):
         ("query neighbours", 2),
         ("ingest . --unit word", 2),
         ("ingest . --window 999", 2),
+        ("ingest /dev/null", 2),
         ("frobnicate", 2),
         ("serve --host 192.0.2.1", 2),
     ],
@@ -132,11 +137,72 @@ def test_a_one_word_query_loads_nothing_heavy(topics, command):
     assert not loaded & {"numba", "scipy", "sqlalchemy", "alembic"}
 
 
-def test_a_misspelt_keyword_is_refused(topics, corpus):
-    for call in (
-        lambda: Index().ingest(corpus, corpora="x"),
-        lambda: topics.senses("bank", kk=2),
-        lambda: topics.project("a", units="line"),
-    ):
-        with pytest.raises(TypeError):
-            call()
+@pytest.mark.parametrize("name", [name for name in dir(Index) if not name.startswith("_") and name != "close"])
+def test_a_misspelt_keyword_is_refused(index, name):
+    method = getattr(index, name)
+    needed = [
+        p for p in inspect.signature(method).parameters.values() if p.default is p.empty and p.kind != p.VAR_KEYWORD
+    ]
+    with pytest.raises(TypeError, match="thraeds"):
+        method(*["a"] * len(needed), thraeds=2)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "query neighbours bank --context wave --guess",
+        "query similarity wave boat --weighting tf",
+        "query similarity wave boat --field body",
+        "query senses bank --encoding latin-1",
+        "query senses bank --tag a.txt -n 1",
+        "query project a.txt --field body",
+        "export out --max-contexts 9",
+        "export out --as index-vectors --top 9",
+        "ingest a.txt --corpus-per-folder",
+        "ingest a.jsonl --unit paragraph",
+    ],
+)
+def test_an_option_that_cannot_be_obeyed_is_refused(topics, tmp_path, command):
+    write(tmp_path / "a.txt", "wave bank")
+    write(tmp_path / "a.jsonl", '{"text": "wave"}')
+    refused = [word for word in command.split() if word.startswith("-")][-1]
+    assert refused in run(*command.split(), "--index", topics.path, status=2).stderr
+    assert sorted(os.listdir()) == ["a.jsonl", "a.txt"]
+
+
+def test_a_pipe_is_refused_by_ingest_and_read_by_project(topics):
+    assert "pipe" in run("ingest", "/dev/stdin", input="dogs bark", status=2).stderr
+    assert run_json("query", "project", "/dev/stdin", "--index", topics.path, input="wave boat")[0]["coverage"] == 1
+
+
+def test_a_failed_first_import_leaves_nothing(tmp_path):
+    write(tmp_path / "cut.txt", "3 2\na 1 2\nb 3 4\n")
+    assert "promises" in run("import", "cut.txt", "--space", "x", status=1).stderr
+    assert os.listdir() == ["cut.txt"]
+
+
+@pytest.mark.parametrize("command", [("status",), ("sql", "FROM tokens"), ("--help",), ("status", "--help")])
+def test_output_to_a_full_device_is_a_message(topics, command):
+    with open("/dev/full", "w") as full:
+        environment = {**os.environ, "LEXSPACE_INDEX": str(topics.path)}
+        ended = subprocess.run([*PROGRAM, *command], stdout=full, stderr=subprocess.PIPE, text=True, env=environment)
+    assert (ended.returncode, ended.stderr) == (1, "Error: Cannot write the output: No space left on device.\n")
+
+
+def test_an_interrupt_at_any_moment_is_one_line(index, corpus):
+    index.ingest(write(corpus / "a", zipfian(0, 300_000)))
+    chance, interrupted = random.Random(0), 0
+    commands = [("space", "refit", "semantic"), ("snapshot", "copy.duckdb", "--overwrite"), ("sql", "FROM tokens")]
+    for number in range(9):
+        stop = (signal.SIGINT, signal.SIGTERM)[number % 2]
+        command = [*PROGRAM, *commands[number % 3]]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+            time.sleep(chance.uniform(0.2, 1.2))
+            process.send_signal(stop)
+            notes = [line for line in process.stderr if not line.startswith("Refitting")]
+        assert notes == ["Interrupted. Nothing is lost; run the command again to finish.\n"] * (process.returncode > 0)
+        assert process.returncode in (0, -stop, 128 + stop)
+        assert not [name for name in os.listdir() if name.startswith(".")]
+        interrupted += process.returncode > 0
+    assert interrupted >= 3
+    assert_sound(index)

@@ -1,7 +1,9 @@
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 
 import httpx
@@ -17,7 +19,10 @@ def serving(*options):
     ) as process:
         try:
             address = next(match[0] for line in process.stderr if (match := re.search(r"http://\S+", line)))
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+            base, _, token = address.partition("#token=")
+            headers = {"authorization": f"Bearer {token}"} if token else {}
+            with httpx.Client(base_url=base, headers=headers, timeout=60, trust_env=False) as client:
+                client.link = address
                 yield client, process
         finally:
             process.terminate()
@@ -25,7 +30,7 @@ def serving(*options):
 
 @pytest.fixture(scope="module")
 def client(topics):
-    with serving("--index", topics.path) as (opened, _):
+    with serving("--index", topics.path, "--no-token") as (opened, _):
         yield opened
 
 
@@ -136,6 +141,17 @@ def test_a_token_is_needed_once_set(topics):
         assert [client.get("api/status", headers=headers).status_code for headers in sent] == [401, 401, 200]
 
 
+@pytest.mark.parametrize(("mode", "status"), [(0o600, 401), (0o640, 401), (0o644, 200)])
+def test_the_server_is_no_more_open_than_the_file(topics, mode, status):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        os.chmod(path := shutil.copy(topics.path, folder), mode)
+        with serving("--index", path) as (client, _):
+            assert client.get("api/status").status_code == 200
+            assert client.get("api/status", headers={"authorization": ""}).status_code == status
+    run("serve", "--no-token", "--host", "192.0.2.1", status=2)
+
+
 def test_answers_follow_the_watcher_which_does_not_outlive_the_server(corpus):
     with serving("--watch", corpus, "--unit", "line") as (client, process):
         write(corpus / "a", topical(0))
@@ -169,8 +185,9 @@ def test_the_page_in_a_browser(corpus):
         errors, requests = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(str(client.base_url))
+        page.goto(client.link)
         expect(page.get_by_role("heading", name="The index is empty")).to_be_visible()
+        assert "token" in client.link and "token" not in page.url
         shutil.copytree(SAMPLE, corpus / "sample")
         expect(page.get_by_role("status")).to_contain_text("4 files")
 

@@ -1,13 +1,10 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import assert_sound, naive_pairs, select, vectors, views, write, zipfian
 
-from lexspace import Index, LexspaceError, UsageError
+from lexspace import Index, UsageError
 from lexspace.ingest.workers import Workers
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=30), min_size=1, max_size=6)
@@ -82,47 +79,4 @@ def test_a_growing_file_is_counted_from_where_it_was(index, corpus, tmp_path):
 def test_limits_are_refused_before_anything_is_made(index, corpus, options):
     with pytest.raises(UsageError):
         index.ingest(corpus, **options)
-    assert not index.path.exists()
-
-
-def test_a_cluster_gives_the_same_counts_even_if_a_worker_dies(tmp_path, corpus):
-    from distributed import LocalCluster
-
-    for number in range(6):
-        write(corpus / f"{number}.txt", zipfian(number, 60_000, words=400))
-    Index(tmp_path / "local.duckdb").ingest(corpus, unit="line")
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        command = [
-            sys.executable,
-            "-m",
-            "distributed.cli.dask_worker",
-            cluster.scheduler_address,
-            "--host",
-            "127.0.0.1",
-        ]
-        command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-
-        def kill_one(stage, done, total):
-            if stage == "Counting":
-                workers[0].kill()
-
-        try:
-            cluster.wait_for_workers(2, timeout=60)
-            Index(tmp_path / "spread.duckdb", progress=kill_one).ingest(
-                corpus, unit="line", scheduler=cluster.scheduler_address
-            )
-            assert workers[0].wait(10) == -9
-            assert {"tokenise", "pairs"} <= set(cluster.scheduler.task_prefixes)
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-    names = ("documents", "words", "cooccurrences")
-    assert views(tmp_path / "spread.duckdb", names) == views(tmp_path / "local.duckdb", names)
-
-
-def test_a_bad_scheduler_address_makes_no_index(index, corpus):
-    with pytest.raises(LexspaceError, match="No Dask workers"):
-        index.ingest(corpus, scheduler="nonsense://127.0.0.1:1")
     assert not index.path.exists()

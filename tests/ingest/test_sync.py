@@ -1,11 +1,12 @@
 import gzip
 import os
+import shlex
 import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import VIEWS, assert_sound, documents_of, select, topical, vectors, views, write
+from support import VIEWS, assert_sound, documents_of, done, run, select, topical, vectors, views, words_of, write
 
 from lexspace import Index, InputError, NotFoundError, UsageError
 
@@ -15,10 +16,6 @@ STEPS = st.one_of(
     st.tuples(st.sampled_from(["write", "append"]), NAMES, TEXTS),
     st.tuples(st.sampled_from(["move", "copy", "remove", "delete"]), NAMES, NAMES),
 )
-
-
-def done(summary):
-    return {name: count for name, count in summary.figures().items() if count and name != "tokens"}
 
 
 def files_of(index):
@@ -62,7 +59,7 @@ def test_any_history_ends_as_a_fresh_build(tmp_path_factory, rounds):
     assert_sound(index)
     fresh = build(folder / "fresh.duckdb", corpus)
     assert vectors(index.path).keys() == vectors(fresh.path).keys()
-    index.space_refit("semantic")
+    index.space_refit("semantic", fresh=True)
     names = (*VIEWS, "vectors", "index_vectors")
     assert views(index.path, names) == views(fresh.path, names)
 
@@ -174,4 +171,82 @@ def test_remove(index, corpus):
     assert not any(views(index.path, (*VIEWS, "vectors", "index_vectors")).values())
     with pytest.raises(NotFoundError, match="no vectors yet"):
         index.neighbours("wave")
+    assert_sound(index)
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "broken"),
+    [
+        ("a.json", '[{"text": "a"}, {"text": "b"}]', '[{"text": "a"}, {"text": "b"},]'),
+        ("a.json", '[{"text": "a"}, {"text": "b"}]', '[{"text": "a"}, {"te'),
+        ("a.json", '["a", "b"]', '["a", "é'.encode()[:-1]),
+        ("a.json", '[\n{"text": "a"},\n{"text": "b"}\n]', '[\n{"text": "c"}\n'),
+        ("a.jsonl", '{"text": "a b"}', '{"text": "a b"},'),
+        ("a.jsonl", '{"text": "a b"}', '{"text": "a é'.encode()[:-1]),
+        ("a.csv", "id,text\n1,a b\n", 'id,text\n1,"a b'),
+        ("a.conllu", "1\ta\ta\tX\tX\t_\t0\troot\n\n1\tb\tb\tX\tX\t_\t0\troot\n", "<html>\n<p>Not found</p>\n"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_keeps_its_documents(index, corpus, name, whole, broken):
+    index.ingest(write(corpus / name, whole))
+    assert done(index.ingest(write(corpus / name, broken))) == {"failed": 1}
+    assert (words_of(index.path), index.status()[0].failed) == ({"a": 1, "b": 1}, 1)
+
+
+def test_status_says_that_a_last_line_waits(index, corpus):
+    write(corpus / "log.jsonl", '{"text": "one"}\n{"text": "tw')
+    assert done(index.ingest(corpus)) == {"added": 1, "waiting": 1}
+    assert done(index.ingest(corpus)) == {"unchanged": 1, "waiting": 1}
+    (problem,) = index.status()[0].problems
+    assert problem["outcome"] == "waiting" and "line 2" in problem["reason"]
+    write(corpus / "log.jsonl", '{"text": "one"}\n{"text": "two"}')
+    index.ingest(corpus)
+    assert (words_of(index.path), index.status()[0].problems) == ({"one": 1, "two": 1}, [])
+
+
+def test_the_advice_about_an_encoding_is_for_that_file_alone(index, corpus):
+    write(corpus / "good.txt", "café")
+    write(corpus / "it's old.txt", "don’t déjà".encode("cp1252"))
+    (problem,) = index.ingest(corpus, corpus="mixed").problems
+    run(*shlex.split(problem["reason"].split("`")[1])[1:])
+    assert select(index.path, "FROM corpus_words ORDER BY 2") == [("mixed", w, 1) for w in ("café", "don't", "déjà")]
+    assert done(index.ingest(corpus)) == {"unchanged": 2}
+
+
+def test_an_encoding_on_a_folder_leaves_sound_files_alone(index, corpus):
+    write(corpus / "good.txt", "café")
+    write(corpus / "edited.txt", "plain")
+    write(corpus / "turned.txt", "plain")
+    write(corpus / "old.txt", "don’t".encode("cp1252"))
+    index.ingest(corpus)
+    write(corpus / "edited.txt", "naïve")
+    write(corpus / "turned.txt", "déjà".encode("cp1252"))
+    assert done(index.ingest(corpus, encoding="latin-1")) == {"added": 1, "replaced": 2, "unchanged": 1}
+    write(corpus / "later.txt", "crème")
+    index.ingest(corpus)
+    assert set(words_of(index.path)) == {"café", "naïve", "déjà", "don't", "crème"}
+    index.ingest(corpus / "good.txt", encoding="latin-1")
+    assert "cafã" in words_of(index.path)
+
+
+def test_names_that_are_not_utf8_stop_nothing(index, corpus):
+    odd = os.fsdecode(b"caf\xe9")
+    for name in (f"{odd}.txt~", f"{odd}.txt", f"{odd}/in.txt", "good.txt", "../outside.txt"):
+        write(corpus / name, ascii(name))
+    (corpus / f"{odd}.gone").symlink_to("nowhere")
+    (corpus / f"{odd}.link").symlink_to("../outside.txt")
+    expected = {"skipped": 2, "failed": 2}
+    assert done(index.ingest(corpus, corpus_per_folder=True)) == {"added": 2, **expected}
+    assert done(index.ingest([corpus, corpus / odd], prune=True)) == {"unchanged": 2, **expected}
+    assert index.remove(corpus).removed == 2 and index.status()[0].problems == []
+
+
+@pytest.mark.parametrize("rule", ["words", "whitespace"])
+@pytest.mark.parametrize("size", [16_001, 20_000, 3_000_000])
+def test_a_word_past_the_limit_is_left_out_and_reported(index, corpus, rule, size):
+    long, longest = ("ac'gt" * size)[: size - 1] + "a", "z" * 16_000
+    write(corpus / "book.txt", f"{long} before {long} after {longest}\n{long}")
+    (problem,) = index.ingest(corpus, tokens=rule).problems
+    assert problem["outcome"] == "partial" and "3 words longer than the limit of 16,000" in problem["reason"]
+    assert documents_of(index.path) == [["before", "after", longest]]
     assert_sound(index)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from lexspace.ingest import tokeniser
 from lexspace.ingest.readers import plain
+from lexspace.ingest.readers.omissions import Omissions
 
 AWKWARD = "aZ9 '’ʼ-_.\n\t\0\u00a0\u00ad\u200c\u0301éİΣßﬁ東あカーไ่कि😀"
 TEXTS = st.one_of(st.text(AWKWARD, max_size=40), st.text(max_size=20))
@@ -57,7 +58,7 @@ def test_the_bulk_path_equals_the_plain_one(texts, rule):
 )
 def test_passages_split_no_token_and_ignore_how_the_text_arrives(piece, step, unit):
     text = (piece + ",") * 900
-    whole = list(plain.passages(plain.fragments([text], unit), "words", keep_blank=False))
+    whole = list(plain.passages(plain.fragments([text], unit), "words", Omissions(), keep_blank=False))
     chunks = [text[start : start + step] for start in range(0, len(text), step)]
-    assert list(plain.passages(plain.fragments(chunks, unit), "words", keep_blank=False)) == whole
+    assert list(plain.passages(plain.fragments(chunks, unit), "words", Omissions(), keep_blank=False)) == whole
     assert [word for _, part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(text, "words")

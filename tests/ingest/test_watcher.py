@@ -95,3 +95,24 @@ def test_it_waits_for_a_stock_client_and_queries_go_on(index, corpus):
             index.sql("FROM words")
         client.stdin.close()
         holds(index, a=2400, b=2)
+
+
+def test_a_removed_file_stays_out_until_its_content_changes(index, corpus):
+    write(corpus / "a", "taken out")
+    index.ingest(corpus)
+    index.remove(corpus / "a")
+    with watching(corpus):
+        (corpus / "a").touch()
+        write(corpus / os.fsdecode(b"caf\xe9.txt~"), "odd name")
+        write(corpus / "b", "one")
+        holds(index, b=1)
+        (corpus / "a").rename(corpus / "renamed")
+        write(corpus / "c", "two")
+        holds(index, b=1, c=1)
+        index.remove(corpus / "b")
+    with watching(corpus):
+        holds(index, c=1)
+        assert index.status()[0].left_out == 2
+        write(corpus / "renamed", "now something else")
+        holds(index, c=1, renamed=3)
+    assert index.ingest(corpus).added == 1

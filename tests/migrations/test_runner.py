@@ -18,7 +18,8 @@ def earlier(index, corpus, tmp_path):
             "SELECT table_name FROM duckdb_tables() WHERE database_name = 'earlier'"
         ).fetchall():
             if table != "alembic_version":
-                connection.execute(f"INSERT INTO {table} FROM full_index.{table}")
+                columns = ", ".join(row[0] for row in connection.execute(f"DESCRIBE {table}").fetchall())
+                connection.execute(f"INSERT INTO {table} SELECT {columns} FROM full_index.{table}")
     return path
 
 

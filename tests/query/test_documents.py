@@ -83,3 +83,11 @@ def test_files_and_scores(topics, tmp_path):
     ):
         with pytest.raises(InputError, match="No word"):
             ask()
+
+
+def test_a_texts_own_line_is_found_among_many_ties(index, corpus):
+    write(corpus / "a", topical(0))
+    write(corpus / "b", "wave boat tide\n" * 70 + "wave boat\n")
+    index.ingest(corpus, unit="line")
+    assert index.documents("wave boat")[0].document == 71
+    assert [row.document for row in index.documents("wave boat tide", n=3)] == [1, 2, 3]

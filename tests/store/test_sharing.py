@@ -13,7 +13,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
-from support import PROGRAM, STOCK_CLIENT, assert_sound, run, run_json, select, topical, views, write, zipfian
+from support import (
+    PROGRAM,
+    STOCK_CLIENT,
+    assert_sound,
+    run,
+    run_json,
+    select,
+    topical,
+    unprivileged,
+    views,
+    write,
+    zipfian,
+)
 
 from lexspace import Index, InputError, StorageError, UnknownWordError
 
@@ -116,18 +128,9 @@ def test_a_read_only_folder_can_be_queried(topics, tmp_path):
     (tmp_path / "shelf").mkdir()
     shutil.copy(topics.path, "shelf/i.duckdb")
     os.chmod("shelf", 0o555)
-    # Root ignores permissions unless it gives up the right to.
-    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if unprivileged and (not shutil.which("setpriv") or subprocess.run([*unprivileged, "true"]).returncode):
-        pytest.skip("this root user cannot give up its right to write anywhere")
-
-    def ask(*arguments):
-        return subprocess.run(
-            [*unprivileged, *PROGRAM, *arguments, "--index", "shelf/i.duckdb"], capture_output=True, text=True
-        )
-
-    assert "boat" in ask("query", "neighbours", "wave").stdout
-    assert "read-only" in ask("compact").stderr
+    program = [*unprivileged(), *PROGRAM]
+    assert "boat" in run("query", "neighbours", "wave", "--index", "shelf/i.duckdb", program=program).stdout
+    assert "read-only" in run("compact", "--index", "shelf/i.duckdb", program=program, status=1).stderr
     assert os.listdir("shelf") == ["i.duckdb"]
 
 
@@ -135,10 +138,9 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
     write(corpus / "a", topical(0, 2000))
     write(corpus / "private", "zqxsecret " * 9)
     index.ingest(corpus)
-    index.path.chmod(0o600)
     index.space_add("random", "random", dimensions=30)
     with duckdb.connect(index.path) as connection:
-        connection.execute("CREATE TABLE notes AS SELECT 'mine' AS note")
+        connection.execute("CREATE TABLE notes (size AS (len(note)), note VARCHAR); INSERT INTO notes VALUES ('mine')")
     index.remove(corpus / "private")
     (corpus / "private").unlink()
     before, nearest = views(index.path, (*COUNTS, "vectors")), index.neighbours("wave")
@@ -149,7 +151,7 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"zqxsecret" in path.read_bytes()] == []
     for copy in (index, Index("copy.duckdb")):
         assert (views(copy.path, before), copy.neighbours("wave")) == (before, nearest)
-        assert select(copy.path, "FROM notes") == [("mine",)]
+        assert select(copy.path, "FROM notes") == [(4, "mine")]
         assert stat.S_IMODE(copy.path.stat().st_mode) == 0o600
         assert stat.S_IMODE(os.stat(f"{copy.path}.cache").st_mode) == 0o700
         assert_sound(copy)

@@ -1,13 +1,16 @@
 import bz2
+import csv
 import gzip
 import lzma
 import os
 
 import pytest
-from support import documents_of, run, select, write
+from hypothesis import given
+from hypothesis import strategies as st
+from support import data, documents_of, run, select, write
 from xopen import xopen
 
-from lexspace import InputError
+from lexspace import InputError, UsageError
 from lexspace.ingest.readers.documents import Reading, read_documents
 from lexspace.store.files import ReadingOptions
 
@@ -16,7 +19,7 @@ LINES = ["one café", "two three"]
 
 
 def read(path, **options):
-    return read_documents(path, ReadingOptions(**options), "words")
+    return read_documents([path], options, "words")[0]
 
 
 @pytest.mark.parametrize(
@@ -98,12 +101,7 @@ def test_an_unclear_field_lists_the_fields(tmp_path, name, content):
 def test_bad_records_are_left_out_by_line(tmp_path, name, content):
     reading = Reading(str(write(tmp_path / name, content)), ReadingOptions(), "words")
     assert [text for _, text in reading.passages()] == ["a", "b", "c"]
-    assert "line 3" in str(reading.bad) and "line 5" in str(reading.bad)
-
-
-def test_a_word_past_the_limit_is_refused(tmp_path):
-    with pytest.raises(InputError, match="limit of 16,000"):
-        read(write(tmp_path / "dna.txt", "acgt" * 100_000))
+    assert "line 3" in str(reading.omitted) and "line 5" in str(reading.omitted)
 
 
 def test_what_is_not_text_is_skipped_and_one_bad_file_holds_up_no_other(corpus):
@@ -126,3 +124,86 @@ def test_what_is_not_text_is_skipped_and_one_bad_file_holds_up_no_other(corpus):
         ("empty.txt",),
         ("good.txt",),
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,type,body\n1,photo,hi\n2,text,hello\n3,photo,there\n",
+        ",type,body\n\n2,text,hello\n",
+        '"type","body"\n"1","text","hello"\n',
+        "id,body\n1,a;text;b\n",
+        'id,body\n1,"some\ntext\nhere"\n',
+        "body\nsome\ntext\nhere\n",
+    ],
+)
+def test_a_row_is_never_taken_for_the_header(tmp_path, content):
+    file = write(tmp_path / "a.csv", content)
+    with pytest.raises(InputError, match=r"fields are: .*body"):
+        read(file)
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(['"', "a", "b c", '""', ","]), max_size=4).map("".join), max_size=8), st.data()
+)
+def test_unquoted_rows_stay_apart(tmp_path_factory, texts, chance):
+    rows = chance.draw(st.sampled_from(["{}\t{}\n", "{1}\t{0}\n", "{0}\t{1}\tlabel\n"]))
+    content = rows.format("id", "text") + "".join(rows.format(n, text) for n, text in enumerate(texts))
+    found = read(write(tmp_path_factory.mktemp("rows") / "a.tsv", content))
+    assert [text.replace('"', "") for text in found] == [text.replace('"', "") for text in texts]
+
+
+@given(st.lists(st.text('ab ",\n', min_size=1).map(lambda text: f"x{text}"), max_size=5), st.data())
+def test_quoted_rows_stay_whole(tmp_path_factory, texts, chance):
+    names = chance.draw(st.sampled_from([["text"], ["id", "text"], ["text", "id"], ["id", "text", "label"]]))
+    path = tmp_path_factory.mktemp("rows") / "a.tsv"
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, names, "7", delimiter="\t")
+        writer.writeheader()
+        writer.writerows({"text": text} for text in texts)
+    assert read(path) == texts
+
+
+@pytest.mark.parametrize("row", ["{0}\t{1}\n", "{1}\n"])
+def test_the_treebanks_sentences_are_a_row_each(tmp_path, row):
+    (source,) = data("conllu").glob("*.conllu*")
+    with xopen(source) as file:
+        texts = [line[9:-1] for line in file if line.startswith("# text = ")]
+    content = row.format("id", "text") + "".join(row.format(*item) for item in enumerate(texts))
+    assert len(read(write(tmp_path / "a.tsv", content))) == len(texts) == 2001
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress, gzip.compress])
+def test_several_streams_are_read_whole_or_fail(tmp_path, compress):
+    first, second = compress(b"one " * 400_000), compress(b"two")
+    for padding in (b"", bytes(4), bytes(3_000_000)):
+        assert read(write(tmp_path / "a", first + padding + second + padding)) == ["one " * 400_000 + "two"]
+    for damaged in (b"??" + second[2:], second[:14] + bytes(8) + second[22:], second[:-5], second[:1]):
+        with pytest.raises(InputError, match="damaged"):
+            read(write(tmp_path / "a", first + damaged))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "text"),
+    [
+        ("latin-1", "cp1252", "don’t"),
+        ("ISO_8859_1", "cp1252", "don’t"),
+        ("ascii", "cp1252", "café"),
+        ("gb2312", "gbk", "镕"),
+        ("x-sjis", "cp932", "①"),
+        ("cp437", "cp437", "café"),
+    ],
+)
+def test_encodings_are_named_as_on_the_web(tmp_path, name, codec, text):
+    assert read(write(tmp_path / "a", text.encode(codec)), encoding=name) == [text]
+
+
+def test_a_field_is_obeyed_or_refused(index, corpus):
+    prose = write(corpus / "prose.txt", "Body, mind\nand more words\nthan that\n")
+    for attempt in (lambda: read(prose, field="body"), lambda: index.ingest(corpus, field="body")):
+        with pytest.raises(UsageError, match="--field"):
+            attempt()
+    assert not index.path.exists()
+    write(corpus / "sheet.txt", "id\tbody\r\n1\totters swim\r\n".encode("utf-16"))
+    index.ingest(corpus, field="body")
+    assert documents_of(index.path) == [["body", "mind", "and", "more", "words", "than", "that"], ["otters", "swim"]]

@@ -13,7 +13,6 @@ from lexspace.ingest.readers.cdt_project import read_project
 from lexspace.ingest.readers.documents import read_documents
 from lexspace.ingest.readers.index_vectors import read_index_vectors
 from lexspace.ingest.readers.vectors import VectorFile
-from lexspace.store.files import ReadingOptions
 
 WORDS = ["Paris", "paris", "\u00a0", "1999"]
 MATRIX = np.arange(12, dtype="<f4").reshape(4, 3) / 4 - 1
@@ -131,8 +130,8 @@ JAVA += (
 PARSERS = {
     "vectors": lambda path: list(VectorFile(path).entries()),
     "index vectors": lambda path: read_index_vectors(path, None),
-    "parsed": lambda path: read_documents(path, ReadingOptions(layout="parsed"), "words"),
-    "csv": lambda path: read_documents(path, ReadingOptions(layout="csv"), "words"),
+    "parsed": lambda path: read_documents([path], {"layout": "parsed"}, "words"),
+    "csv": lambda path: read_documents([path], {"layout": "csv"}, "words"),
     "project": read_project,
 }
 SEEDS = [

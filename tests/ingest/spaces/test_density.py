@@ -43,6 +43,8 @@ def test_two_senses_raise_entropy_and_a_context_picks_one(topics):
         }
         assert topics.density("bank", context=context)[0].neighbours[0] in TOPICS[topic] + " cloud"
         assert topics.density("bank", context=context)[0].entropy < topics.density("bank")[0].entropy
+    by_cosine, by_trace = (topics.neighbours("bank", context="wave", metric=name)[0] for name in ("cosine", "inner"))
+    assert by_trace.score < by_cosine.score
     with pytest.raises(InputError, match="context"):
         topics.density("bank", context="unheard")
 
@@ -55,7 +57,7 @@ def test_it_follows_the_text_and_refits_to_a_fresh_build(index, corpus):
     assert_sound(index)
     with pytest.raises(InputError, match="built on"):
         index.space_drop("semantic")
-    index.space_refit("density")
+    index.space_refit("density", fresh=True)
     fresh = Index("fresh.duckdb")
     fresh.ingest(corpus, unit="line")
     fresh.space_add("density", "density", dimensions=16)

@@ -70,7 +70,7 @@ def test_a_refit_equals_a_fresh_build_whatever_the_order_threads_and_hash_seed(t
         lived.ingest(file, unit="line", threads=3)
     lived.remove(tmp_path / "passing.txt")
     assert any((a != vectors("fresh.duckdb")[word]).any() for word, a in list(vectors(lived.path).items())[:1])
-    lived.space_refit("semantic", threads=3)
+    lived.space_refit("semantic", fresh=True, threads=3)
     np.testing.assert_equal(vectors(lived.path), vectors("fresh.duckdb"))
 
 
