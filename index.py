@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from lexspace.errors import require_choice
-from lexspace.formats import ExportFormat, VectorFormat
+from lexspace.exchange.formats import ExportFormat, VectorFormat
 from lexspace.query import results
 from lexspace.query.options import FileOptions, FilePath, SenseOptions, strict
-from lexspace.query.reader import Reader, listed
+from lexspace.reader import Reader, listed
 from lexspace.store.database import Database
 from lexspace.store.settings import Settings, TokenRule
 
 if TYPE_CHECKING:
     from lexspace.ingest.checking import Finding
-    from lexspace.ingest.sync import Summary
+    from lexspace.ingest.folders.sync import Summary
     from lexspace.ingest.update import Update
-    from lexspace.ingest.workers import Workers
+    from lexspace.numeric.workers import Workers
 
 
 class Resources(TypedDict, total=False):
@@ -74,7 +74,7 @@ class Index(Reader):
 
     @contextmanager
     def _working(self, options: Resources, scheduler: str | None = None) -> Iterator[tuple[Database, "Workers"]]:
-        from lexspace.ingest.workers import Workers
+        from lexspace.numeric.workers import Workers
 
         threads, memory = options.get("threads"), options.get("memory")
         with Workers(threads, memory, scheduler, folder=self._database.sidecar, progress=self._progress) as workers:
@@ -98,8 +98,8 @@ class Index(Reader):
 
         Vectors are current when it returns. A file that cannot be read adds nothing, and is counted as failed.
         """
-        from lexspace.ingest import sync
-        from lexspace.ingest.request import request_for, require_readable
+        from lexspace.ingest.folders import sync
+        from lexspace.ingest.folders.request import request_for, require_readable
 
         require_readable(listed(paths), options)
         request = request_for(listed(paths), options)
@@ -119,8 +119,8 @@ class Index(Reader):
         **options: Unpack[IngestOptions],
     ) -> None:
         """Ingest a folder, and go on ingesting whatever changes in it until stopped."""
-        from lexspace.ingest import watcher
-        from lexspace.ingest.request import request_for
+        from lexspace.ingest.folders import watcher
+        from lexspace.ingest.folders.request import request_for
 
         with self._working(options, options.get("scheduler")) as working:
             watcher.Watcher(*working, request_for([folder], options), poll=poll).run(
@@ -137,7 +137,7 @@ class Index(Reader):
         **resources: Unpack[Resources],
     ) -> "Summary":
         """Take files, folders or a corpus out of the index, whether or not the files still exist."""
-        from lexspace.ingest import removal
+        from lexspace.ingest.folders import removal
 
         if dry_run:
             return removal.preview(self._database, listed(paths), corpus)
@@ -211,8 +211,9 @@ class Index(Reader):
         **options: Unpack[ExportOptions],
     ) -> list[results.Written]:
         """Write a space's vectors, commonest word first; compressed if the file's name says so."""
-        from lexspace.query import export, output
+        from lexspace.exchange import export
         from lexspace.query.options import Scope
+        from lexspace.store import output
 
         require_choice("--as", as_, ExportFormat)
         view = self._view()
@@ -228,7 +229,7 @@ class Index(Reader):
         self, file: FilePath, *, overwrite: bool = False, **resources: Unpack[Resources]
     ) -> list[results.Written]:
         """Write a consistent, compact copy of the index, for a backup or a long sitting with a DuckDB client."""
-        from lexspace.query import export
+        from lexspace.exchange import export
 
         with self._working(resources) as (database, _):
             return [export.write_snapshot(database, file, overwrite=overwrite)]

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lexspace.ingest import tokeniser
-from lexspace.ingest.readers.documents import read_documents
+from lexspace.text import tokeniser
+from lexspace.text.reading import read_documents
 
 _TOPICS = 2_000
 

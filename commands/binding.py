@@ -11,12 +11,11 @@ from inspect import Parameter
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
-from lexspace.commands import process, terminal
+from lexspace.commands import process, rendering, terminal
 from lexspace.errors import flag
 from lexspace.index import Index
-from lexspace.query import rendering
 from lexspace.query.options import OPERATOR_KINDS
-from lexspace.query.signatures import help_for, parameters_of
+from lexspace.signatures import help_for, parameters_of
 
 _FLAGS = {"overwrite": ["--overwrite", "--force"]}
 _COMMON = [

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Unpack
 from lexspace.commands import terminal
 from lexspace.errors import UsageError, refuse_given
 from lexspace.index import Index, IngestOptions
+from lexspace.numeric.metrics import Metric
 from lexspace.query import results
-from lexspace.query.metrics import Metric
 from lexspace.query.options import FilePath, SenseOptions, Weighting
 
 if TYPE_CHECKING:
-    from lexspace.ingest.sync import Summary
+    from lexspace.ingest.folders.sync import Summary
 
 
 def similarity(
@@ -56,7 +56,7 @@ def senses(
     if tag is None:
         refuse_given("is for --tag", encoding=encoding)
         return index.senses(word, n, space=space, corpus=corpus, **options)
-    from lexspace.ingest.readers.source import read_lines
+    from lexspace.text.source import read_lines
 
     refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
     return index.tag(word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, **options)
@@ -115,6 +115,6 @@ def serve(
     **options: Unpack[IngestOptions],
 ) -> None:
     """Answer queries over HTTP, with a page to explore the index."""
-    from lexspace.commands import serving
+    from lexspace.server import serving
 
     serving.serve(index, host, port, serving.access(index, host, token, no_token), watch, {"poll": poll, **options})

@@ -11,9 +11,9 @@ from typing import Any, cast
 
 from lexspace.commands import process
 from lexspace.commands.binding import Command, Parser
+from lexspace.commands.rendering import printable
 from lexspace.errors import UsageError, require_range
-from lexspace.formats import SSPACE_MAGIC, VectorFormat
-from lexspace.query.rendering import printable
+from lexspace.exchange.formats import SSPACE_MAGIC, VectorFormat
 from lexspace.store.files import ReadingOptions
 
 _OPTIONS: list[tuple[str, str, object, str]] = [
@@ -53,7 +53,7 @@ def _is_true(value: str) -> bool:
 
 def _filters(spec: str, encoding: str) -> tuple[set[str] | None, set[str] | None]:
     """The words to include and to exclude, from `include=A:B,exclude=C` or `A=include,C=exclude`."""
-    from lexspace.ingest.readers.source import read_lines
+    from lexspace.text.source import read_lines
 
     included: set[str] | None = None
     excluded: set[str] = set()
@@ -95,7 +95,7 @@ def _order(permute: bool, function: str) -> str:
 
 
 def _sources(given: Namespace) -> list[tuple[str, ReadingOptions]]:
-    from lexspace.ingest.readers.source import read_lines
+    from lexspace.text.source import read_lines
 
     whole = ReadingOptions(encoding=given.encoding, layout="text")
     lists = (read_lines(path, given.encoding) for path in filter(None, given.fileList.split(",")))
@@ -116,13 +116,13 @@ def _refuse_unsupported(given: Namespace) -> None:
 
 def _random_indexing(given: Namespace) -> int:
     """Stand in for S-Space's Random Indexing program. It leaves no index behind."""
-    from lexspace.ingest.readers.source import read_lines
-    from lexspace.ingest.spaces.base import word_filters
-    from lexspace.ingest.spaces.kinds import kind_named
+    from lexspace.exchange import export
     from lexspace.ingest.standalone import LooseText, Rewriting
-    from lexspace.ingest.workers import Workers
-    from lexspace.query import export
-    from lexspace.query.output import writing
+    from lexspace.numeric.workers import Workers
+    from lexspace.spaces.base import word_filters
+    from lexspace.spaces.registry import kind_named
+    from lexspace.store.output import writing
+    from lexspace.text.source import read_lines
 
     _refuse_unsupported(given)
     logging.getLogger("lexspace").setLevel(logging.DEBUG if given.verbose else logging.INFO)

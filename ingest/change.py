@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lexspace.arrays import Array
-from lexspace.ingest.tokeniser import Tokenised
-from lexspace.ingest.workers import Kept, Workers
+from lexspace.numeric.arrays import Array
+from lexspace.numeric.workers import Kept, Workers
 from lexspace.store.counts import Vocabulary
 from lexspace.store.files import FileRecord, Problem, ReadingOptions
 from lexspace.store.passages import Span
 from lexspace.store.session import list_array
+from lexspace.text.tokeniser import Tokenised
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from lexspace.ingest.readers.parsed import Arcs
+    from lexspace.text.readers.parsed import Arcs
 
 
 class Batch(NamedTuple):

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from lexspace.arrays import Array, mix, unit
-from lexspace.ingest import counting, stream, tokeniser, upkeep
-from lexspace.ingest.spaces.kinds import kind_named
+from lexspace.ingest import stream, upkeep
 from lexspace.ingest.update import Update
+from lexspace.numeric.arrays import Array, mix, unit
+from lexspace.spaces import windows as counting
+from lexspace.spaces.registry import kind_named
 from lexspace.store import arcs, counts, files, passages, vectors
 from lexspace.store.files import FileRecord
 from lexspace.store.rows import Held, Rows
+from lexspace.text import tokeniser
 
 _SAMPLED_ROWS = 2_000
 # A row within its stated staleness stays at least this close to a fresh one, in the mean and at worst.

@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from lexspace.errors import InputError
-from lexspace.ingest import stream, tokeniser
+from lexspace.ingest import stream
 from lexspace.ingest.change import Batch
-from lexspace.ingest.plan import Task
-from lexspace.ingest.readers import plain
-from lexspace.ingest.readers.documents import Reading
-from lexspace.ingest.readers.omissions import Omissions
-from lexspace.ingest.readers.parsed import Arcs
+from lexspace.ingest.folders.plan import Task
 from lexspace.ingest.update import Update
 from lexspace.store import passages
 from lexspace.store.files import FileRecord
+from lexspace.text import tokeniser
+from lexspace.text.omissions import Omissions
+from lexspace.text.readers import plain
+from lexspace.text.readers.parsed import Arcs
+from lexspace.text.reading import Reading
 
 _BATCH_CHARACTERS = 3_000_000
 # Each passage costs about as much as this many characters do.

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from lexspace.arrays import SparseRows
 from lexspace.errors import InputError, UsageError, require_choice, require_range
-from lexspace.formats import VectorFormat
-from lexspace.ingest.readers import source
-from lexspace.ingest.readers.vectors import VectorFile
-from lexspace.ingest.spaces.base import Design, read_word_list, word_filters
-from lexspace.ingest.spaces.kinds import IMPORTED, kind_named
+from lexspace.exchange.formats import VectorFormat
+from lexspace.exchange.reading import VectorFile
 from lexspace.ingest.update import Update
 from lexspace.ingest.upkeep import Write
+from lexspace.numeric.arrays import SparseRows
+from lexspace.spaces.base import Design, read_word_list, word_filters
+from lexspace.spaces.registry import IMPORTED, kind_named
 from lexspace.store import spaces, vectors
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import Rows
+from lexspace.text import source
 
 log = logging.getLogger("lexspace")
 

@@ -11,17 +11,18 @@ import numpy as np
 import pyarrow as pa
 
 from lexspace.errors import InputError
-from lexspace.ingest import stream, tokeniser
+from lexspace.ingest import stream
 from lexspace.ingest.change import enter_words
-from lexspace.ingest.readers.documents import Reading
-from lexspace.ingest.spaces.base import Design, Job, text_of
-from lexspace.ingest.workers import Kept, Workers
+from lexspace.numeric.workers import Kept, Workers
+from lexspace.spaces.base import Design, Job, text_of
 from lexspace.store.counts import Tally, Vocabulary
 from lexspace.store.files import ReadingOptions
 from lexspace.store.passages import Tokens
 from lexspace.store.rows import Held, Rows
 from lexspace.store.settings import Settings
 from lexspace.store.spaces import Space
+from lexspace.text import tokeniser
+from lexspace.text.reading import Reading
 
 log = logging.getLogger("lexspace")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspace import limits
-from lexspace.arrays import Array
+from lexspace.numeric.arrays import Array
 from lexspace.store.passages import Tokens
 
 MARGIN = limits.WINDOW
@@ -45,7 +45,7 @@ def _pieces(chunks: Iterable[Tokens]) -> Iterator[Array]:
 
 def _thinned(piece: Array, focus: Focus) -> Array:
     """Each word in focus keeps its whole window, so closing the gaps changes nothing that it sees."""
-    from lexspace.ingest import kernels
+    from lexspace.numeric import kernels
 
     wanted = np.zeros(max(focus.ids.max(), piece.max(initial=0)) + 1, bool)
     wanted[focus.ids] = True

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from lexspace.arrays import Array
 from lexspace.errors import IndexBusyError, InputError, NotFoundError, StorageError, explaining_os_errors
 from lexspace.ingest import stream, upkeep
 from lexspace.ingest.change import Change
-from lexspace.ingest.spaces.base import Design, Job, text_of
-from lexspace.ingest.spaces.kinds import kind_named
 from lexspace.ingest.upkeep import Write
-from lexspace.ingest.workers import Workers
+from lexspace.numeric.arrays import Array
+from lexspace.numeric.workers import Workers
+from lexspace.spaces.base import Design, Job, text_of
+from lexspace.spaces.registry import kind_named
 from lexspace.store import arcs, cache, counts, files, locks, passages, permissions, publishing, snapshot, spaces
 from lexspace.store.counts import Tally, Vocabulary
 from lexspace.store.database import FOREVER, Database
@@ -250,7 +250,7 @@ class Update:
         self, corpus: int, sign: int, chunks: Iterable[Tokens], lemmas: Array, additive: list[str]
     ) -> list[Write]:
         """Tally some text, and work out what it does to the pairs and to the additive spaces."""
-        from lexspace.ingest import counting
+        from lexspace.spaces import windows as counting
 
         size = len(self.vocabulary)
         total, pairs = np.zeros(size, np.int64), []

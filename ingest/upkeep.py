@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lexspace.arrays import Array, SparseRows, offsets_of
-from lexspace.ingest.spaces.base import REFIT_SHARE, STALE_SHARE, Job, Kind
-from lexspace.ingest.spaces.kinds import kind_named
+from lexspace.numeric.arrays import Array, SparseRows, offsets_of
+from lexspace.spaces.base import REFIT_SHARE, STALE_SHARE, Job, Kind
+from lexspace.spaces.registry import kind_named
 from lexspace.store import spaces, vectors
 from lexspace.store.cache import Draft
 from lexspace.store.rows import Held, Rows

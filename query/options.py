@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Literal, NamedTuple, TypedDict, TypeVar, cast
 
-from lexspace.query.signatures import parameters_of
+from lexspace.signatures import parameters_of
 from lexspace.store.files import Layout, Unit
 
 F = TypeVar("F", bound=Callable[..., object])

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from lexspace.arrays import Array, padded
 from lexspace.errors import NotFoundError, UnknownWordError, UsageError
-from lexspace.ingest import tokeniser
-from lexspace.query.spaces import DenseSpace, SparseSpace, VectorSpace, WordSpace
+from lexspace.numeric.arrays import Array, padded
+from lexspace.spaces.scorers import DenseSpace, SparseSpace, VectorSpace, WordSpace
 from lexspace.store import counts, files, passages
 from lexspace.store.cache import Published
 from lexspace.store.database import Database
@@ -21,9 +20,10 @@ from lexspace.store.files import FileRecord
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import Held, Rows
 from lexspace.store.spaces import DEFAULT_SPACE
+from lexspace.text import tokeniser
 
 if TYPE_CHECKING:
-    from lexspace.ingest.spaces.base import Job
+    from lexspace.spaces.base import Job
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class View:
         for spelling in (word, tokeniser.normalise(word, self.settings.tokens)):
             if lexicon.counts[number := lexicon.find(spelling)]:
                 return number
-        from lexspace.query.spelling import near_spellings
+        from lexspace.spaces.suggestions import near_spellings
 
         where = f"the corpus {corpus!r}" if corpus else "the index"
         raise UnknownWordError(
@@ -126,8 +126,8 @@ class View:
     @contextmanager
     def job(self, held: Held, corpus: str | None = None) -> Iterator[Job]:
         """What a kind's formulas need to work on one corpus."""
-        from lexspace.ingest.spaces.base import Job, text_of
-        from lexspace.ingest.workers import Workers
+        from lexspace.numeric.workers import Workers
+        from lexspace.spaces.base import Job, text_of
 
         with Workers() as workers:
             workers.limit_blas()
@@ -138,7 +138,7 @@ class View:
         """The corpus's own rows under the shared basis."""
 
         def compute() -> dict[str, Array]:
-            from lexspace.ingest.spaces.kinds import kind_named
+            from lexspace.spaces.registry import kind_named
 
             with self.job(held, corpus) as job:
                 ids = job.vocabulary()
@@ -151,7 +151,7 @@ class View:
     def _space(self, held: Held, corpus: str | None) -> WordSpace:
         shape, rule = held.space.shape, self.settings.tokens
         if shape == "none":
-            from lexspace.query.cdt import CdtSpace
+            from lexspace.spaces.cdt.scoring import CdtSpace
 
             return CdtSpace(self, held, corpus)
         if shape == "listed":
@@ -163,7 +163,7 @@ class View:
             if corpus is not None and self.corpus_id(corpus):
                 held = self._for_corpus(held, corpus)
         if shape == "factor":
-            from lexspace.query.operators import OperatorSpace
+            from lexspace.spaces.density.scoring import OperatorSpace
 
             return OperatorSpace(held, lexicon, rule, corpus)
         return (SparseSpace if "sizes" in held.rows.fields else DenseSpace)(held, lexicon, rule, corpus)

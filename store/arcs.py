@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lexspace.arrays import Array
+from lexspace.numeric.arrays import Array
 from lexspace.store.session import Session
 
 if TYPE_CHECKING:

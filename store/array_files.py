@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from isal.isal_zlib import crc32
 
-from lexspace.arrays import Array
+from lexspace.numeric.arrays import Array
 from lexspace.store import permissions
 
 SUFFIX = ".array"

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from lexspace.arrays import Array
+from lexspace.numeric.arrays import Array
 from lexspace.store import array_files, drafts, permissions
 from lexspace.store.array_files import Entry
 from lexspace.store.lexicon import Lexicon

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lexspace.arrays import Array, SparseRows, padded, positions_by_id
+from lexspace.numeric.arrays import Array, SparseRows, padded, positions_by_id
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.session import Session
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexspace.arrays import Array, concatenated_ranges, hash_runs, offsets_of
+from lexspace.numeric.arrays import Array, concatenated_ranges, hash_runs, offsets_of
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lexspace.arrays import Array, split_by_weight
+from lexspace.numeric.arrays import Array, split_by_weight
 from lexspace.store.files import FileRecord
 from lexspace.store.session import Session, list_parts
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from lexspace.arrays import Array
 from lexspace.errors import IndexBusyError
+from lexspace.numeric.arrays import Array
 from lexspace.store import counts, files, locks, settings, spaces
 from lexspace.store.cache import MANIFEST, Draft, Published, write_manifest
 from lexspace.store.database import READER_PATIENCE, Database

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lexspace.arrays import (
+from lexspace.numeric.arrays import (
     Array,
     Codes,
     SparseRows,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lexspace.arrays import Array, SparseRows
+from lexspace.numeric.arrays import Array, SparseRows
 
 if TYPE_CHECKING:
     import duckdb

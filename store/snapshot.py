@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lexspace.arrays import split_by_weight
 from lexspace.migrations.runner import STORAGE_VERSION, WRITING
+from lexspace.numeric.arrays import split_by_weight
 from lexspace.store import drafts, engine, permissions, settings
 from lexspace.store.database import FOREVER, Database
 from lexspace.store.session import Session, quoted

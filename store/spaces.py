@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lexspace.arrays import Array, blocks
+from lexspace.numeric.arrays import Array, blocks
 from lexspace.store.session import Session
 
 # How a space's rows are stored. `listed` rows bring their own words; `none` has no rows.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from lexspace.arrays import Array, SparseRows, split_by_weight
+from lexspace.numeric.arrays import Array, SparseRows, split_by_weight
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import Rows
 from lexspace.store.session import Session, from_slots, list_array, list_parts, row_array, slot_array

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support import data, run, topical, vectors, write
 
-from lexspace.arrays import SparseRows
-from lexspace.ingest.readers.vectors import VectorFile
+from lexspace.exchange.reading import VectorFile
+from lexspace.numeric.arrays import SparseRows
 
 
 def read(path):

@@ -64,7 +64,7 @@ def test_a_worker_with_other_code_is_refused(cluster, index, corpus, tmp_path, j
 def test_with_no_worker_left_the_writer_gives_up(cluster, index, corpus, monkeypatch):
     index.ingest(write(corpus / "a", "first"))
     (worker,) = cluster.start(1)
-    monkeypatch.setattr("lexspace.ingest.cluster._PATIENCE_SECONDS", 3)
+    monkeypatch.setattr("lexspace.numeric.cluster._PATIENCE_SECONDS", 3)
     stranded = Index(index.path, progress=lambda *_: worker.kill())
     with pytest.raises(LexspaceError, match="no worker"):
         stranded.ingest(write(corpus / "b", "second"), scheduler=cluster.scheduler_address)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import assert_sound, naive_pairs, select, vectors, views, write, zipfian
 
 from lexspace import Index, UsageError
-from lexspace.ingest.workers import Workers
+from lexspace.numeric.workers import Workers
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=30), min_size=1, max_size=6)
 

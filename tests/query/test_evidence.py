@@ -7,7 +7,7 @@ from scipy import stats
 from support import TOPICS, documents_of, naive_pairs, write
 
 from lexspace import NotFoundError, UnknownWordError, UsageError
-from lexspace.query import association
+from lexspace.numeric import association
 
 
 def test_concordance_shows_the_text_as_the_file_had_it(index, corpus):

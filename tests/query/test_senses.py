@@ -5,7 +5,7 @@ import pytest
 from support import TOPICS, data, topical, write
 
 from lexspace import Index, NotFoundError
-from lexspace.query import sense_scores
+from lexspace.query.evaluation import sense_scores
 
 SEA, MONEY = ({*TOPICS[name].split(), "cloud"} for name in ("sea", "money"))
 

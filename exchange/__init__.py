@@ -1,0 +1,1 @@
+"""Vector files: each format is read and written in one module."""

@@ -1,0 +1,81 @@
+"""What a command asks to have brought up to date."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lexspace import limits
+from lexspace.errors import NotFoundError, UsageError, require_choice, require_range
+from lexspace.ingest.folders import scan
+from lexspace.store.files import Layout, ReadingOptions, Unit
+from lexspace.store.settings import TokenRule
+from lexspace.text import source
+
+# What these lead to depends on the process, so they are no name for a file.
+_PASSING_NAMES = ("/dev", "/proc")
+
+
+@dataclass
+class Request:
+    """All paths are resolved, but for the values of `roots`."""
+
+    # Each file or folder, and the path through links by which it was named, or its own.
+    roots: dict[str, str]
+    # The reading options that the command named.
+    named: Mapping[str, Any] = field(default_factory=dict)
+    # Those of the settings fixed at creation that it named.
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    prune: bool = False
+    # A watcher does not retry unchanged bad files, nor bring back removed ones.
+    watching: bool = False
+    # For a watcher: look at these paths only, and leave those alone.
+    only: Collection[str] | None = None
+    busy: Collection[str] = ()
+
+    def route(self, item: scan.Found) -> str:
+        """The path through links by which a file was reached, or nothing if it was met under its own name."""
+        root = next((step for step in scan.ancestry(item.met_at) if step in self.roots), None)
+        route = self.roots[root] + item.met_at[len(root) :] if root else item.met_at
+        return "" if route == item.path else route
+
+
+def _roots(paths: Iterable[source.FilePath]) -> dict[str, str]:
+    roots = {}
+    for path in paths:
+        resolved, typed = os.path.realpath(path), os.path.abspath(path)
+        is_name = os.path.realpath(scan.printable(typed)) == resolved and not scan.is_within(typed, _PASSING_NAMES)
+        roots[resolved] = typed if is_name else resolved
+    return roots
+
+
+def require_readable(paths: Collection[source.FilePath], options: Mapping[str, Any]) -> None:
+    """Refuse what `ingest` would otherwise pass over."""
+    for path in paths:
+        if not os.path.exists(path):
+            raise NotFoundError(f"There is no file or folder {os.fspath(path)}. Nothing was changed.")
+        if not os.path.isdir(path) and not os.path.isfile(os.path.realpath(path)):
+            raise UsageError(f"{os.fspath(path)} is a pipe or a device. Save its text to a file, and ingest that.")
+    if options.get("corpus_per_folder") and not any(map(os.path.isdir, paths)):
+        raise UsageError("--corpus-per-folder names corpora after subfolders. Name the folder that holds them.")
+
+
+def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
+    """Check a command's options."""
+    named = {
+        name: value for name, value in options.items() if name in ReadingOptions._fields and value not in (None, False)
+    }
+    require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
+    require_choice("--tokens", options.get("tokens") or "words", TokenRule)
+    require_choice("--unit", named.get("unit", "file"), Unit)
+    require_choice("--layout", named.get("layout", "auto"), Layout)
+    if "encoding" in named:
+        named["encoding"] = source.codec_for(named["encoding"]).name
+    if "corpus" in named:
+        if "corpus_per_folder" in named:
+            raise UsageError("Give --corpus or --corpus-per-folder, not both.")
+        if not named["corpus"].strip() or not named["corpus"].isprintable():
+            raise UsageError("A corpus needs a name of printable characters.")
+        named["corpus_per_folder"] = False
+    fixed = {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
+    return Request(_roots(paths), named, fixed, options.get("prune", False))

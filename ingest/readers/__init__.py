@@ -1,1 +1,0 @@
-"""Parsers for the files that users bring. They know nothing of the index."""

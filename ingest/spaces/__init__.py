@@ -1,1 +1,0 @@
-"""One worker for each kind of space, over pure formulas."""

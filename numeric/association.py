@@ -1,0 +1,28 @@
+"""Measures of association, from a two-by-two table given by one cell and its margins."""
+
+import numpy as np
+
+from lexspace.numeric.arrays import Array, divide
+
+Counts = Array | float
+
+
+def log_dice(both: Array, first: Counts, second: Counts) -> Array:
+    """Rychlý (2008)."""
+    return np.asarray(14 + np.log2(2 * both / (first + second)))
+
+
+def pmi(both: Array, first: Counts, second: Counts, total: float) -> Array:
+    """In bits."""
+    return np.asarray(np.log2(both * float(total) / (np.asarray(first, float) * second)))
+
+
+def log_likelihood(both: Array, first: Counts, second: Counts, total: float) -> Array:
+    """Dunning's G², made negative where the two meet less often than chance would have it."""
+    a, row, column = np.broadcast_arrays(*(np.asarray(item, float) for item in (both, first, second)))
+    other_row, other_column = total - row, total - column
+    observed = np.stack([a, row - a, column - a, other_row - column + a]).clip(min=0)
+    expected = np.stack([row * column, row * other_column, other_row * column, other_row * other_column]) / total
+    ratios = divide(observed, expected)
+    statistic = 2 * (observed * np.log(np.where(ratios > 0, ratios, 1))).sum(axis=0)
+    return np.asarray(np.sign(a * total - row * column) * statistic.clip(min=0))

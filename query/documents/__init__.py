@@ -1,0 +1,1 @@
+"""Questions about documents: their vectors, and search."""

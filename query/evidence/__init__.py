@@ -1,0 +1,1 @@
+"""The text behind an answer: lines and collocates."""

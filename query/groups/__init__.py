@@ -1,0 +1,1 @@
+"""Questions that compare parts of the text."""

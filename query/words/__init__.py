@@ -1,0 +1,1 @@
+"""Questions about words: neighbours, similarity and analogies."""

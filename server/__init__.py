@@ -1,0 +1,1 @@
+"""HTTP: the routes, their guard, confined SQL and the page."""

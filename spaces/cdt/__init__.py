@@ -1,0 +1,1 @@
+"""The `cdt` kind: the density operators of Blacoe, Kashefi and Lapata."""

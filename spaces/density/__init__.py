@@ -1,0 +1,1 @@
+"""The `density` kind: a word as a mixture of its contexts' states."""

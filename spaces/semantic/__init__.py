@@ -1,0 +1,1 @@
+"""The `semantic` kind: PMI under a truncated SVD."""

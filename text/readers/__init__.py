@@ -1,0 +1,1 @@
+"""One module a layout of file. Each turns text into documents."""
