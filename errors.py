@@ -55,9 +55,9 @@ def refuse_given(reason: str, **options: object) -> None:
             raise UsageError(f"{flag(name)} {reason}.")
 
 
-def require_choice(name: str, value: object, literal: Any) -> None:
-    """Refuse a value that the `Literal` type does not list."""
-    choices = get_args(literal)
+def require_choice(name: str, value: object, allowed: Any) -> None:
+    """Refuse a value that the `Literal` type, or the tuple, does not list."""
+    choices = get_args(allowed) or allowed
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
 

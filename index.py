@@ -2,23 +2,34 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
-from lexspace.errors import require_choice
+from lexspace import results
+from lexspace.errors import UsageError, refuse_given, require_choice
 from lexspace.exchange.formats import ExportFormat, VectorFormat
-from lexspace.query import results
-from lexspace.query.options import FileOptions, FilePath, SenseOptions, strict
+from lexspace.query.options import FileOptions, RecordOptions, Scope, SenseOptions
 from lexspace.reader import Reader, listed
+from lexspace.results import Finding, Summary
+from lexspace.signatures import strict
+from lexspace.spaces import registry
 from lexspace.store.database import Database
-from lexspace.store.settings import Settings, TokenRule
+from lexspace.store.settings import Settings
+from lexspace.text import source
+from lexspace.text.documents import ReadingOptions
+from lexspace.text.omissions import Omissions
+from lexspace.text.source import FilePath
+from lexspace.text.tokeniser import TokenRule
 
 if TYPE_CHECKING:
-    from lexspace.ingest.checking import Finding
-    from lexspace.ingest.folders.sync import Summary
     from lexspace.ingest.update import Update
     from lexspace.numeric.workers import Workers
+
+    KindName = str
+else:
+    KindName = Literal[registry.BUILT_KINDS]
 
 
 class Resources(TypedDict, total=False):
@@ -26,34 +37,26 @@ class Resources(TypedDict, total=False):
     memory: str | int | None
 
 
-class IngestOptions(FileOptions, Resources, total=False):
+class TextOptions(Resources, total=False):
     corpus: str | None
-    corpus_per_folder: bool
-    prune: bool
     window: int | None
     tokens: TokenRule | None
+
+
+class AddOptions(RecordOptions, TextOptions, total=False):
+    pass
+
+
+class AddFileOptions(FileOptions, TextOptions, total=False):
+    pass
+
+
+class IngestOptions(AddFileOptions, total=False):
+    metadata: FilePath | None
+    name_fields: str | None
+    corpus_per_folder: bool
+    prune: bool
     scheduler: str | None
-
-
-class SpaceOptions(Resources, total=False):
-    dimensions: int | None
-    min_count: int | None
-    include_words: FilePath | None
-    exclude_words: FilePath | None
-    seed: int | None
-    spelling: float | None
-    window: int | None
-    nonzeros: int | None
-    variance: int | None
-    order: Literal["none", "direction", "position"] | None
-    index_vectors: FilePath | None
-    source: str | None
-    rank: int | None
-    space_file: FilePath | None
-    labels: Literal["auto", "stanford", "spacy", "ud"] | None
-    stoplist: FilePath | None
-    delta: float | None
-    entries: int | None
 
 
 class ExportOptions(SenseOptions, Resources, total=False):
@@ -73,18 +76,23 @@ class Index(Reader):
         self._progress = progress
 
     @contextmanager
-    def _working(self, options: Resources, scheduler: str | None = None) -> Iterator[tuple[Database, "Workers"]]:
+    def _working(self, options: Mapping[str, Any]) -> Iterator["Workers"]:
         from lexspace.numeric.workers import Workers
 
-        threads, memory = options.get("threads"), options.get("memory")
-        with Workers(threads, memory, scheduler, folder=self._database.sidecar, progress=self._progress) as workers:
-            yield Database(self.path, memory=workers.database_memory, threads=workers.threads), workers
+        resources = (options.get(name) for name in ("threads", "memory", "scheduler"))
+        with Workers(*resources, folder=self._database.sidecar, progress=self._progress) as workers:
+            self._database.limit(workers.database_memory, workers.threads)
+            yield workers
 
     @contextmanager
-    def _updating(self, options: Resources, *, create: bool = False) -> Iterator["Update"]:
+    def _updating(self, options: Mapping[str, Any], *, create: bool = False) -> Iterator["Update"]:
+        from lexspace.ingest.folders.request import fixed_settings
         from lexspace.ingest.update import updating
 
-        with self._working(options) as working, updating(*working, Settings() if create else None) as update:
+        fixed = fixed_settings(options)
+        initial = Settings(**fixed) if create else None
+        with self._working(options) as workers, updating(self._database, workers, self._prepared, initial) as update:
+            update.adopt(fixed)
             yield update
 
     def _space_info(self, name: str) -> list[results.SpaceInfo]:
@@ -93,7 +101,7 @@ class Index(Reader):
     @strict
     def ingest(
         self, paths: FilePath | Sequence[FilePath], *, dry_run: bool = False, **options: Unpack[IngestOptions]
-    ) -> "Summary":
+    ) -> Summary:
         """Add files and folders: new files go in, changed ones are replaced and moved ones recognised.
 
         Vectors are current when it returns. A file that cannot be read adds nothing, and is counted as failed.
@@ -105,8 +113,39 @@ class Index(Reader):
         request = request_for(listed(paths), options)
         if dry_run:
             return sync.preview(self._database, request)
-        with self._working(options, options.get("scheduler")) as working:
-            return sync.ingest(*working, request)
+        with self._working(options) as workers:
+            return sync.ingest(self._database, workers, self._prepared, request)
+
+    @strict
+    def add(self, records: Iterable[Any], **options: Unpack[AddOptions]) -> Summary:
+        """Add documents that belong to no file: dictionaries or strings, or a pandas, Polars or Arrow table.
+
+        The same id in the same corpus replaces. Each batch goes in whole or not at all.
+        """
+        from lexspace.ingest import adding
+        from lexspace.text import given, reading
+
+        named, omitted = ReadingOptions(**reading.checked_options(options)), Omissions()
+        documents = given.of_records(records, named, omitted)
+        return adding.add(partial(self._updating, options, create=True), documents, named.corpus, omitted)
+
+    @strict
+    def add_file(self, file: FilePath, **options: Unpack[AddFileOptions]) -> Summary:
+        """Add the documents in a file or in standard input, and forget where they came from.
+
+        The same id in the same corpus replaces. Each batch goes in whole or not at all.
+        """
+        from lexspace.ingest import adding
+        from lexspace.text import given, reading
+
+        checked = reading.checked_options(options)
+        rule = options.get("tokens") or (self._view().settings.tokens if self._database.exists() else "words")
+        named = ReadingOptions(**checked)
+        with source.naming("standard input" if file == "-" else file):
+            opened = reading.Reading("/dev/stdin" if file == "-" else os.fspath(file), named, rule)
+            reading.require_applicable(checked, [opened.layout])
+            documents = given.of_file(opened, named)
+            return adding.add(partial(self._updating, options, create=True), documents, named.corpus, opened.omitted)
 
     @strict
     def watch(
@@ -115,15 +154,17 @@ class Index(Reader):
         *,
         poll: bool = False,
         stop: threading.Event | None = None,
-        on_change: "Callable[[Summary], None] | None" = None,
+        on_change: Callable[[Summary], None] | None = None,
         **options: Unpack[IngestOptions],
     ) -> None:
         """Ingest a folder, and go on ingesting whatever changes in it until stopped."""
         from lexspace.ingest.folders import watcher
         from lexspace.ingest.folders.request import request_for
 
-        with self._working(options, options.get("scheduler")) as working:
-            watcher.Watcher(*working, request_for([folder], options), poll=poll).run(
+        with self._working(options) as workers:
+            # Its own, as it tells the database when to stop waiting.
+            database = Database(self.path, memory=workers.database_memory, threads=workers.threads)
+            watcher.Watcher(database, workers, request_for([folder], options), poll=poll).run(
                 stop or threading.Event(), on_change
             )
 
@@ -132,35 +173,49 @@ class Index(Reader):
         self,
         paths: FilePath | Sequence[FilePath] = (),
         *,
+        ids: Sequence[str] | None = None,
         corpus: str | None = None,
         dry_run: bool = False,
         **resources: Unpack[Resources],
-    ) -> "Summary":
-        """Take files, folders or a corpus out of the index, whether or not the files still exist."""
+    ) -> Summary:
+        """Take files, folders, added documents or a corpus out of the index, whether or not the files still exist."""
+        from lexspace.ingest import adding
         from lexspace.ingest.folders import removal
 
+        if ids is not None and listed(paths):
+            raise UsageError("Give paths or --id, not both.")
+        names = None if ids is None else [str(ids)] if isinstance(ids, str | int) else list(map(str, ids))
         if dry_run:
-            return removal.preview(self._database, listed(paths), corpus)
+            state = self._view().state
+            if names is None:
+                return removal.preview(state, self._database, listed(paths), corpus)
+            return adding.summary_of_removal(state, adding.rows_to_remove(state, names, corpus))
         with self._updating(resources) as update:
-            return removal.remove(update, listed(paths), corpus)
+            summary = (
+                removal.remove(update, listed(paths), corpus) if names is None else adding.remove(update, names, corpus)
+            )
+        summary.refitted = len(update.spaces.refitted)
+        return summary
 
     @strict
     def space_add(
         self,
         name: str,
-        kind: Literal["semantic", "random", "density", "cdt"] = "semantic",
-        **options: Unpack[SpaceOptions],
+        kind: KindName = registry.DEFAULT_KIND,
+        *,
+        min_count: int | None = None,
+        include_words: FilePath | None = None,
+        exclude_words: FilePath | None = None,
+        threads: int | None = None,
+        memory: str | int | None = None,
+        **options: Annotated[Any, registry.option_parameters],
     ) -> list[results.SpaceInfo]:
         """Build another space from the stored text. It then follows every ingest and remove."""
         from lexspace.ingest import management
 
-        with self._updating(options) as update:
-            management.add(
-                update,
-                name,
-                kind,
-                {key: value for key, value in options.items() if key not in Resources.__annotations__},
-            )
+        options |= {"min_count": min_count, "include_words": include_words, "exclude_words": exclude_words}
+        with self._updating({"threads": threads, "memory": memory}) as update:
+            management.add(update, name, kind, options)
         return self._space_info(name)
 
     @strict
@@ -191,11 +246,17 @@ class Index(Reader):
         **resources: Unpack[Resources],
     ) -> list[results.SpaceInfo]:
         """Read a word2vec, GloVe or S-Space file into a new space: all of it, or nothing."""
+        from lexspace.exchange.reading import VectorFile
         from lexspace.ingest import management
 
-        opened = management.open_vectors(file, space, as_, encoding)
-        with self._updating(resources, create=True) as update:
-            management.import_vectors(update, file, opened, space)
+        management.require_name(space)
+        if as_ is not None:
+            require_choice("--as", as_, VectorFormat)
+        with source.naming(file):
+            opened = VectorFile(file, as_, encoding)
+            with self._updating(resources, create=True) as update:
+                described = {"dimensions": opened.dimensions, "format": opened.format}
+                management.import_vectors(update, space, described, opened.entries(update.workers.map))
         return self._space_info(space)
 
     @strict
@@ -208,20 +269,35 @@ class Index(Reader):
         overwrite: bool = False,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **options: Unpack[ExportOptions],
     ) -> list[results.Written]:
         """Write a space's vectors, commonest word first; compressed if the file's name says so."""
         from lexspace.exchange import export
-        from lexspace.query.options import Scope
         from lexspace.store import output
 
         require_choice("--as", as_, ExportFormat)
-        view = self._view()
-        with (
-            self._working(options) as (_, workers),
-            output.writing(file, overwrite=overwrite, index=self.path) as out,
-        ):
-            written, wanted = export.write(out, as_, view, Scope(space, corpus), senses, options, workers)
+        if not senses:
+            refuse_given("is for --senses", **{key: options.get(key) for key in SenseOptions.__annotations__})
+        view, scope = self._view(), Scope(space, corpus, where)
+        with self._working(options) as workers, output.writing(file, overwrite=overwrite, index=self.path) as out:
+            if as_ == "index-vectors":
+                choosing = {key: options.get(key) for key in ("top", "min_count", "words")}
+                refuse_given(
+                    "does not apply to --as index-vectors", senses=senses, corpus=corpus, where=where, **choosing
+                )
+                written = wanted = export.write_mapping(out, self._database, view.scorer(scope, "index vectors"))
+            else:
+                scorer = view.vector_scorer(scope, "`export`")
+                slots = export.chosen_slots(scorer, options)
+                if senses:
+                    from lexspace.query.senses.sense_vectors import sense_space
+
+                    names, found = sense_space(view, scope, slots, options, workers)
+                    written = export.write_vectors(out, as_, names, found.__getitem__, found.shape[1], workers)
+                else:
+                    written = export.write_space(out, as_, scorer, slots, workers)
+                wanted = len(names if senses else slots)
         return [results.Written(os.fspath(file), os.path.getsize(file), written, wanted - written)]
 
     @strict
@@ -231,23 +307,24 @@ class Index(Reader):
         """Write a consistent, compact copy of the index, for a backup or a long sitting with a DuckDB client."""
         from lexspace.exchange import export
 
-        with self._working(resources) as (database, _):
-            return [export.write_snapshot(database, file, overwrite=overwrite)]
+        with self._working(resources):
+            return [export.write_snapshot(self._database, file, overwrite=overwrite)]
 
     @strict
     def compact(self, **resources: Unpack[Resources]) -> list[results.Written]:
         """Rewrite the index so that nothing that was removed is left on disk."""
         with self._updating(resources) as update:
-            update.settle()
-            update.publish()
-            update.compact()
+            update.wants_compacting = True
         return [results.Written(str(self.path), self.path.stat().st_size)]
 
     @strict
-    def check(self, **resources: Unpack[Resources]) -> "list[Finding]":
+    def check(self, **resources: Unpack[Resources]) -> list[Finding]:
         """Verify the counts and the vectors against the stored text."""
         from lexspace.ingest import checking
         from lexspace.ingest.update import updating
 
-        with self._working(resources) as working, updating(*working, finish=False) as update:
+        with (
+            self._working(resources) as workers,
+            updating(self._database, workers, self._prepared, only_to_check=True) as update,
+        ):
             return checking.check(update)

@@ -7,28 +7,25 @@ some questions need are imported where they are used, so that a one-word query s
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
-from lexspace import limits
+from lexspace import limits, results
 from lexspace.errors import refuse_given, require_range
 from lexspace.numeric.metrics import Metric
-from lexspace.query import results
-from lexspace.query.options import (
-    OPERATOR_KINDS,
-    Association,
-    FileOptions,
-    FilePath,
-    Scope,
-    SenseOptions,
-    Weighting,
-    strict,
-)
+from lexspace.query.evidence.citing import showing
+from lexspace.query.options import OPERATORS, Association, FileOptions, Names, Scope, SenseOptions, Weighting
 from lexspace.query.view import View
 from lexspace.query.words import analogy
 from lexspace.query.words import neighbours as words
 from lexspace.query.words.analogy import Distance, Method
+from lexspace.signatures import strict
 from lexspace.store.database import Database
+from lexspace.store.prepared import Prepared
 from lexspace.store.publishing import Follower
+from lexspace.text.source import FilePath
+
+if TYPE_CHECKING:
+    from lexspace.query.documents.projection import Projector
 
 DEFAULT_INDEX = "lexspace.duckdb"
 
@@ -52,6 +49,7 @@ class Reader:
         )
         self._database = Database(self.path)
         self._follower = Follower(self._database)
+        self._prepared = Prepared(self._database.sidecar)
         self._latest: View | None = None
 
     def __enter__(self) -> Self:
@@ -62,25 +60,30 @@ class Reader:
 
     def close(self) -> None:
         """Let go of the mapped cache. The object can still be used."""
-        self._latest = None
+        self._latest, self._prepared = None, Prepared(self._database.sidecar)
         self._follower.close()
         self._database.close()
 
     def _view(self) -> View:
         published, view = self._follower.current(), self._latest
-        if view is None or view.published is not published:
-            view = self._latest = View(self._database, published)
+        if view is None or view.state is not published:
+            view = self._latest = View(published, self._prepared)
         return view
 
-    def space_name(self, space: str | None = None, kinds: tuple[str, ...] = ()) -> str:
+    def _projector(self, scope: Scope, weighting: Weighting | None) -> "Projector":
+        from lexspace.query.documents.projection import Projector
+
+        return Projector.of(self._view(), scope, weighting)
+
+    def space_name(self, space: str | None = None, purpose: str = "") -> str:
         """The space that answers when given this `space`."""
-        return self._view().held(space, kinds).space.name
+        return self._view().space(space, purpose).name
 
     def status(self) -> list[results.Status]:
         """Show what the index holds, what the last change did, and which files need a look."""
         from lexspace.query import status
 
-        return [status.status(self._view())]
+        return [status.status(self._view(), self._database)]
 
     def space_list(self) -> list[results.SpaceInfo]:
         """List the spaces."""
@@ -106,24 +109,22 @@ class Reader:
         context: str | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Neighbour]:
         """Find the words closest to a word, or to a sense such as bank#2."""
-        view = self._view()
-        if context is not None:
-            from lexspace.spaces.density import measurement as density
-
-            refuse_given("does not go with --context", guess=guess)
-            operators = view.space(space, corpus, OPERATOR_KINDS)
-            return density.neighbours_in_context(operators, word, context, _rows(n), metric)
-        return words.neighbours(view, view.space(space, corpus), word, _rows(n), metric, guess)
+        view, scope = self._view(), Scope(space, corpus, where)
+        if context is None:
+            return words.neighbours(view, scope, word, _rows(n), metric, guess)
+        refuse_given("does not go with --context", guess=guess)
+        return view.scorer(scope, OPERATORS).in_context(word, context, _rows(n), metric)
 
     def map(
-        self, word: str, n: int = 20, *, space: str | None = None, corpus: str | None = None
+        self, word: str, n: int = 20, *, space: str | None = None, corpus: str | None = None, where: str | None = None
     ) -> list[results.MapPoint]:
         """Place a word and its neighbours in two dimensions."""
         view = self._view()
         require_range("-n", n, 1, limits.MAP_POINTS)
-        return words.neighbour_map(view, view.space(space, corpus), word, n)
+        return words.neighbour_map(view, Scope(space, corpus, where), word, n)
 
     def similarity(
         self,
@@ -134,10 +135,11 @@ class Reader:
         guess: bool = False,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Similarity]:
         """Score how alike two words are."""
         view = self._view()
-        return [words.similarity(view, view.space(space, corpus), a, b, metric, guess)]
+        return [words.similarity(view, Scope(space, corpus, where), a, b, metric, guess)]
 
     def analogy(
         self,
@@ -151,10 +153,11 @@ class Reader:
         normalise: bool = True,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Answer]:
         """A is to B as C is to what?"""
         view, rule = self._view(), analogy.Rule.of(method, metric, normalise)
-        return analogy.analogy(view, view.vector_space(space, corpus, "analogies"), (a, b, c), _rows(n), rule)
+        return analogy.analogy(view, Scope(space, corpus, where), (a, b, c), _rows(n), rule)
 
     @strict
     def project(
@@ -164,12 +167,11 @@ class Reader:
         weighting: Weighting | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **reading: Unpack[FileOptions],
     ) -> list[results.Projection]:
         """Give each document of some files a vector, without ingesting them."""
-        from lexspace.query.documents import projection
-
-        return projection.Projector(self._view(), space, corpus, weighting).files(listed(files), reading)
+        return self._projector(Scope(space, corpus, where), weighting).files(listed(files), reading)
 
     def project_texts(
         self,
@@ -178,11 +180,10 @@ class Reader:
         weighting: Weighting | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Projection]:
         """Give each text a vector."""
-        from lexspace.query.documents import projection
-
-        return projection.Projector(self._view(), space, corpus, weighting).texts(
+        return self._projector(Scope(space, corpus, where), weighting).texts(
             [texts] if isinstance(texts, str) else texts
         )
 
@@ -194,12 +195,11 @@ class Reader:
         weighting: Weighting | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Similarity]:
         """Score how alike two texts are."""
-        from lexspace.query.documents import projection
-
         return [
-            projection.Projector(self._view(), space, corpus, weighting).similarity(
+            self._projector(Scope(space, corpus, where), weighting).similarity(
                 {"the first text": a, "the second text": b}
             )
         ]
@@ -213,12 +213,11 @@ class Reader:
         weighting: Weighting | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **reading: Unpack[FileOptions],
     ) -> list[results.Similarity]:
         """Score how alike two files are."""
-        from lexspace.query.documents import projection
-
-        return [projection.Projector(self._view(), space, corpus, weighting).file_similarity(a, b, reading)]
+        return [self._projector(Scope(space, corpus, where), weighting).file_similarity(a, b, reading)]
 
     def documents(
         self,
@@ -228,11 +227,23 @@ class Reader:
         weighting: Weighting | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
+        show: Names = None,
     ) -> list[results.DocumentMatch]:
         """Find the stored documents closest in meaning to a text."""
-        from lexspace.query.documents import search as documents
+        from lexspace.query.documents import search
 
-        return documents.search(self._view(), text, _rows(n), space, corpus, weighting)
+        view = self._view()
+        return showing(view.state, search.search(view, text, _rows(n), Scope(space, corpus, where), weighting), show)
+
+    def document(
+        self, id: str, *, corpus: str | None = None, where: str | None = None, show: Names = None
+    ) -> list[results.Document]:
+        """Show the whole of a stored document."""
+        from lexspace.query.documents import lookup
+
+        view = self._view()
+        return showing(view.state, lookup.document(view, str(id), Scope(None, corpus, where)), show)
 
     @strict
     def senses(
@@ -242,12 +253,15 @@ class Reader:
         *,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **options: Unpack[SenseOptions],
     ) -> list[results.Sense]:
         """Sort a word's occurrences into senses, commonest first."""
-        from lexspace.query.senses import induction as senses
+        from lexspace.query.senses import induction
 
-        return senses.describe(self._view(), word, space, corpus, options)[: None if n is None else _rows(n)]
+        return induction.describe(self._view(), word, Scope(space, corpus, where), options)[
+            : None if n is None else _rows(n)
+        ]
 
     @strict
     def tag(
@@ -257,12 +271,13 @@ class Reader:
         *,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **options: Unpack[SenseOptions],
     ) -> list[results.Tag]:
         """Label each occurrence of a word in a text with its sense."""
-        from lexspace.query.senses import induction as senses
+        from lexspace.query.senses import induction
 
-        return senses.tag(self._view(), word, text, space, corpus, options)
+        return induction.tag(self._view(), word, text, Scope(space, corpus, where), options)
 
     def collocates(
         self,
@@ -272,11 +287,12 @@ class Reader:
         measure: Association = "logdice",
         min_count: int | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Collocate]:
         """Find the words that stand near a word more than chance would have it."""
         from lexspace.query.evidence import collocates
 
-        return collocates.collocates(self._view(), word, _rows(n), measure, min_count, corpus)
+        return collocates.collocates(self._view(), word, _rows(n), measure, min_count, Scope(None, corpus, where))
 
     def concordance(
         self,
@@ -288,20 +304,24 @@ class Reader:
         width: int = 60,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
+        show: Names = None,
     ) -> list[results.Citation]:
         """Show a word, or a sense such as bank#2, in the text as its files had it."""
         from lexspace.query.evidence import concordance
 
-        return concordance.concordance(self._view(), word, _rows(n), near, sense, width, Scope(space, corpus))
+        view = self._view()
+        lines = concordance.concordance(view, word, _rows(n), near, sense, width, Scope(space, corpus, where))
+        return showing(view.state, lines, show)
 
     def compare(
-        self, word: str, corpora: Sequence[str] = (), n: int = 10, *, space: str | None = None
+        self, word: str, corpora: Sequence[str] = (), n: int = 10, *, space: str | None = None, where: str | None = None
     ) -> list[results.Comparison]:
         """Show how a word is used in each corpus; in all of them if none is named."""
         from lexspace.query.groups import corpora as contrasts
 
         return contrasts.compare(
-            self._view(), word, [corpora] if isinstance(corpora, str) else corpora, _rows(n), space
+            self._view(), word, [corpora] if isinstance(corpora, str) else corpora, _rows(n), Scope(space, None, where)
         )
 
     def shifts(
@@ -312,17 +332,22 @@ class Reader:
         *,
         min_count: int | None = None,
         space: str | None = None,
+        where: str | None = None,
     ) -> list[results.Contrast]:
         """Find the words whose use differs most between two corpora."""
         from lexspace.query.groups import shifts
 
-        return shifts.shifts(self._view(), corpus_a, corpus_b, _rows(n), min_count, space)
+        return shifts.shifts(
+            self._view(), Scope(space, corpus_a, where), Scope(space, corpus_b, where), _rows(n), min_count
+        )
 
-    def keywords(self, corpus_a: str, corpus_b: str, n: int = 20) -> list[results.Contrast]:
+    def keywords(
+        self, corpus_a: str, corpus_b: str, n: int = 20, *, where: str | None = None
+    ) -> list[results.Contrast]:
         """Find the words that the first corpus uses most markedly more than the second."""
         from lexspace.query.groups import corpora
 
-        return corpora.keywords(self._view(), corpus_a, corpus_b, _rows(n))
+        return corpora.keywords(self._view(), Scope(None, corpus_a, where), Scope(None, corpus_b, where), _rows(n))
 
     def density(
         self,
@@ -332,11 +357,10 @@ class Reader:
         context: str | None = None,
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.Component]:
         """Show a word's density operator: its spectrum, or in a cdt space its heaviest entries."""
-        from lexspace.spaces.density import measurement as density
-
-        return density.describe(self._view().space(space, corpus, OPERATOR_KINDS), word, _rows(n), context)
+        return self._view().scorer(Scope(space, corpus, where), OPERATORS).describe(word, _rows(n), context)
 
     def evaluate_similarity(
         self,
@@ -346,12 +370,17 @@ class Reader:
         encoding: str = "utf-8",
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.SimilarityScore]:
         """Correlate the space's similarities with scores for word pairs."""
         from lexspace.query.evaluation import testsets
         from lexspace.query.evaluation import words as evaluation
 
-        return [evaluation.score_pairs(self._view().space(space, corpus), testsets.read_pairs(file, encoding), metric)]
+        return [
+            evaluation.score_pairs(
+                self._view().scorer(Scope(space, corpus, where)), testsets.read_pairs(file, encoding), metric
+            )
+        ]
 
     def evaluate_analogy(
         self,
@@ -366,6 +395,7 @@ class Reader:
         encoding: str = "utf-8",
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.AnalogyScore]:
         """Answer the analogy questions in a file with sections, or in a folder of files."""
         from lexspace.query.evaluation import testsets
@@ -376,7 +406,7 @@ class Reader:
             analogy.Rule.of(method, metric, normalise),
             testsets.read_questions(questions, encoding),
         )
-        vectors = self._view().vector_space(space, corpus, "analogies")
+        vectors = self._view().vector_scorer(Scope(space, corpus, where), "analogies")
         scores, found = evaluation.score_questions(vectors, sections, top, rule, answer_all=answers is not None)
         if answers is not None:
             evaluation.write_answers(answers, sections, found, overwrite=overwrite, index=self.path)
@@ -390,13 +420,16 @@ class Reader:
         encoding: str = "utf-8",
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
         **options: Unpack[SenseOptions],
     ) -> list[results.SenseScore]:
         """Cluster a file's labelled contexts, and compare the clusters with the labels."""
         from lexspace.query.evaluation import sense_scores, testsets
 
         return [
-            sense_scores.evaluate(self._view(), testsets.read_sense_instances(file, encoding), space, corpus, options)
+            sense_scores.evaluate(
+                self._view(), testsets.read_sense_instances(file, encoding), Scope(space, corpus, where), options
+            )
         ]
 
     def evaluate_documents(
@@ -408,8 +441,7 @@ class Reader:
         encoding: str = "utf-8",
         space: str | None = None,
         corpus: str | None = None,
+        where: str | None = None,
     ) -> list[results.DocumentScore]:
         """Correlate the similarities of texts, one a line, with a matrix of scores."""
-        from lexspace.query.documents import projection
-
-        return [projection.Projector(self._view(), space, corpus, weighting).evaluate(texts, scores, encoding)]
+        return [self._projector(Scope(space, corpus, where), weighting).evaluate(texts, scores, encoding)]

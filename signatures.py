@@ -2,8 +2,11 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache, wraps
 from inspect import Parameter
-from typing import Any, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
+
+F = TypeVar("F", bound=Callable[..., object])
 
 _HELP = {
     "index": "The index file. Default: $LEXSPACE_INDEX, else ./lexspace.duckdb.",
@@ -17,7 +20,7 @@ _HELP = {
     "import.space": "A name for the new space.",
     "corpus": "The corpus to answer from. Default: all.",
     "ingest.corpus": "The corpus that the files belong to. Default: the one they have, else default.",
-    "remove.corpus": "Remove this corpus; with paths, only their files in it.",
+    "remove.corpus": "Remove this corpus; with paths or --id, only those in it.",
     "corpus_per_folder": "Name corpora after the subfolders.",
     "corpora": "The corpora; similarity is to the first.",
     "corpus_a": "One corpus.",
@@ -34,12 +37,21 @@ _HELP = {
     "questions": "A file of questions, or a folder of such files.",
     "unit": "What a document is in plain text. Default: file.",
     "encoding": "The text's encoding; a byte-order mark overrides it. Default: utf-8.",
-    "field": "The field of a JSON, CSV or TSV record that holds its text. Default: text.",
+    "field": "The field of a record that holds its text; several, as in title,body, are joined. Default: text.",
+    "id": "The field that holds a record's id. Default: id, else _id.",
+    "document.id": "The document's id: its record's own, or PATH#NUMBER.",
+    "ids": "Remove the added documents that have these ids.",
+    "meta": "The fields to keep, as in year,party. Default: every other short one.",
+    "metadata": "A CSV file or spreadsheet of fields for plain files. Its first column names the file.",
+    "name_fields": "Take fields from each file's name, without its suffix, as in '{year}_{name}'.",
+    "where": "Answer from the documents that meet this SQL condition on their fields, corpus, path and id.",
+    "show": "The fields to show, as in year,name. Default: all.",
+    "add.file": "A file of records, or - for standard input.",
+    "add.corpus": "The corpus that the documents belong to. Default: default.",
     "layout": "How to read the files. Default: by name and first line.",
     "prune": "Remove files that have vanished from the folders named.",
     "dry_run": "Report what would be done, and change nothing.",
     "window": "Tokens on each side that count as context; fixed once the index has held text. Default: 10.",
-    "add.window": "random: tokens on each side. Default: 2.",
     "tokens": "What a word is; fixed once the index has held text. Default: words.",
     "threads": "Default: one a core.",
     "memory": "The most memory to use, such as 1GB. Default: 3GB.",
@@ -72,22 +84,8 @@ _HELP = {
     "name": "The space's name.",
     "fresh": "Leave the axes as the fit gives them, so that every number equals a fresh build's.",
     "kind": "The kind of space.",
-    "dimensions": "The vectors' length; for cdt, context words in each mode.",
     "include_words": "A file of the only words to use, one a line.",
     "exclude_words": "A file of words to leave out; they keep their positions.",
-    "seed": "The seed of the index vectors. Default: 0.",
-    "spelling": "semantic: the weight of spelling; 0 for none.",
-    "nonzeros": "random: non-zero numbers in an index vector. Default: 4.",
-    "variance": "random: how far that number may vary either way. Default: 0.",
-    "order": "random: encode the side of a neighbour, or its position. Default: none.",
-    "index_vectors": "random: saved index vectors, ours or S-Space's.",
-    "source": "density: the semantic space to build on. Default: semantic.",
-    "rank": "density: components kept for each word.",
-    "space_file": "cdt: take modes and settings from a CDT project's space.txt.",
-    "labels": "cdt: the relation labels of the parser. Default: auto.",
-    "stoplist": "cdt: a file of lemmas that may not be context words.",
-    "delta": "cdt: the constant added to each association.",
-    "entries": "cdt: entries kept in each operator.",
     "import.as_": "The file's format. Default: found from its content.",
     "as_": "The format to write.",
     "senses": "Write a vector for each sense (bank#1, bank#2) instead of each word.",
@@ -105,20 +103,38 @@ def help_for(command: str, name: str) -> str:
     return _HELP.get(f"{'ingest' if verb in ('watch', 'serve') else verb}.{name}") or _HELP[name]
 
 
+def described(command: str, parameter: Parameter) -> tuple[Any, str]:
+    """A parameter's type and meaning. One that is `Annotated` brings its own."""
+    if get_origin(parameter.annotation) is Annotated:
+        annotation, meaning = get_args(parameter.annotation)
+        return annotation, meaning
+    return parameter.annotation, help_for(command, parameter.name)
+
+
 def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
-    """All but the first, with `**options: Unpack[...]` spelt out."""
+    """All but the first, with `**options` spelt out: `Unpack[...]`, or `Annotated` with what lists them."""
     found = []
     for parameter in list(inspect.signature(function).parameters.values())[1:]:
         if parameter.kind is not Parameter.VAR_KEYWORD:
             found.append(parameter)
-            continue
-        for name, annotation in get_args(parameter.annotation)[0].__annotations__.items():
-            found.append(
-                Parameter(
-                    name,
-                    Parameter.KEYWORD_ONLY,
-                    default=False if annotation is bool else None,
-                    annotation=annotation,
-                )
-            )
+        elif get_origin(parameter.annotation) is Annotated:
+            found += get_args(parameter.annotation)[1]()
+        else:
+            found += [
+                Parameter(name, Parameter.KEYWORD_ONLY, default=False if kind is bool else None, annotation=kind)
+                for name, kind in get_args(parameter.annotation)[0].__annotations__.items()
+            ]
     return found
+
+
+def strict(method: F) -> F:
+    """Make a method with `**options` refuse a misspelt keyword, as Python itself would."""
+    known = cache(lambda: {parameter.name for parameter in parameters_of(method)})
+
+    @wraps(method)
+    def checked(*arguments: object, **keywords: object) -> object:
+        if unknown := keywords.keys() - known():
+            raise TypeError(f"{method.__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        return method(*arguments, **keywords)
+
+    return cast(F, checked)

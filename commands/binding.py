@@ -11,13 +11,14 @@ from inspect import Parameter
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
-from lexspace.commands import process, rendering, terminal
+from lexspace import rendering
+from lexspace.commands import process, terminal
 from lexspace.errors import flag
 from lexspace.index import Index
-from lexspace.query.options import OPERATOR_KINDS
-from lexspace.signatures import help_for, parameters_of
+from lexspace.query.options import OPERATORS
+from lexspace.signatures import described, parameters_of
 
-_FLAGS = {"overwrite": ["--overwrite", "--force"]}
+_FLAGS = {"overwrite": ["--overwrite", "--force"], "ids": ["--id"]}
 _COMMON = [
     Parameter("index", Parameter.KEYWORD_ONLY, default=None, annotation=str),
     Parameter("format", Parameter.KEYWORD_ONLY, default="table", annotation=rendering.Format),
@@ -45,13 +46,12 @@ def text(typed: str) -> str:
 
 
 def _add(parser: Parser, command: str, parameter: Parameter) -> None:
-    name, default, annotation = parameter.name, parameter.default, parameter.annotation
+    name, default, (annotation, meaning) = parameter.name, parameter.default, described(command, parameter)
     types = [annotation] if get_origin(annotation) in (None, Literal, Sequence) else get_args(annotation)
     first = next(item for item in types if item is not NoneType)
     first = str if get_origin(first) is Sequence else first
     shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
-    described = help_for(command, name)
-    details: dict[str, Any] = {"help": (described + shown * ("Default" not in described)).replace("%", "%%")}
+    details: dict[str, Any] = {"help": (meaning + shown * ("Default" not in meaning)).replace("%", "%%")}
     flags = _FLAGS.get(name, [flag(name)])
     if first is bool:
         parser.add_argument(
@@ -62,7 +62,10 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
         details["choices"] = get_args(first)
     else:
         details |= {"type": text if first is str else first, "metavar": name.upper()}
-    if default == () or any(get_origin(item) is Sequence for item in types):
+    is_list = any(get_origin(item) is Sequence for item in types)
+    if is_list and parameter.kind is Parameter.KEYWORD_ONLY:
+        parser.add_argument(*flags, dest=name, nargs="+", action="extend", **details)
+    elif is_list:
         parser.add_argument(name, nargs="*" if default == () else "+", **details)
     elif default is Parameter.empty and name != "space":
         parser.add_argument(name, **details)
@@ -75,9 +78,9 @@ def _title(command: str, index: Index, given: Mapping[str, Any], rows: Sequence[
     """For a table: the space that answered, and an analogy as a sentence."""
     lines = ["dry run: nothing was changed"] if given.get("dry_run") else []
     if command.startswith(("query", "evaluate")) and "space" in given and command != "query concordance":
-        kinds = OPERATOR_KINDS if command == "query density" or given.get("context") else ()
-        corpus = f", corpus: {given['corpus']}" if given.get("corpus") else ""
-        lines.append(f"space: {index.space_name(given['space'], kinds)}{corpus}")
+        purpose = OPERATORS if command == "query density" or given.get("context") else ""
+        selected = "".join(f", {name}: {given[name]}" for name in ("corpus", "where") if given.get(name))
+        lines.append(f"space: {index.space_name(given['space'], purpose)}{selected}")
     if command == "query analogy" and rows:
         lines.append(f"{given['a']} is to {given['b']} as {given['c']} is to {rows[0].word}")
     return "\n".join(map(rendering.printable, lines))

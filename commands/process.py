@@ -22,6 +22,9 @@ _received: list[int] = []
 
 
 def tune() -> None:
+    # Python gives None for a stream that the caller has closed.
+    sys.stdout = sys.stdout or io.StringIO()
+    sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Reuse memory instead of returning it: on virtual machines, fresh pages take a fifth of a build's time.

@@ -5,17 +5,15 @@ import signal
 import threading
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
+from lexspace import results
 from lexspace.commands import terminal
 from lexspace.errors import UsageError, refuse_given
 from lexspace.index import Index, IngestOptions
 from lexspace.numeric.metrics import Metric
-from lexspace.query import results
-from lexspace.query.options import FilePath, SenseOptions, Weighting
-
-if TYPE_CHECKING:
-    from lexspace.ingest.folders.sync import Summary
+from lexspace.query.options import SenseOptions, Weighting
+from lexspace.text.source import FilePath
 
 
 def similarity(
@@ -31,14 +29,17 @@ def similarity(
     field: str | None = None,
     space: str | None = None,
     corpus: str | None = None,
+    where: str | None = None,
 ) -> list[results.Similarity]:
     """Score how alike two words, two senses or two files are."""
     if not files:
         refuse_given("is for --files", weighting=weighting, encoding=encoding, field=field)
-        return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus)
+        return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus, where=where)
     if guess or metric not in (None, "cosine"):
         raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
-    return index.file_similarity(a, b, weighting=weighting, space=space, corpus=corpus, encoding=encoding, field=field)
+    return index.file_similarity(
+        a, b, weighting=weighting, space=space, corpus=corpus, where=where, encoding=encoding, field=field
+    )
 
 
 def senses(
@@ -50,19 +51,22 @@ def senses(
     encoding: str | None = None,
     space: str | None = None,
     corpus: str | None = None,
+    where: str | None = None,
     **options: Unpack[SenseOptions],
 ) -> list[results.Sense] | list[results.Tag]:
     """Sort a word's occurrences into senses, commonest first; or label those in a file."""
     if tag is None:
         refuse_given("is for --tag", encoding=encoding)
-        return index.senses(word, n, space=space, corpus=corpus, **options)
+        return index.senses(word, n, space=space, corpus=corpus, where=where, **options)
     from lexspace.text.source import read_lines
 
     refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
-    return index.tag(word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, **options)
+    return index.tag(
+        word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, where=where, **options
+    )
 
 
-def _log_change(index: Index, summary: "Summary") -> None:
+def _log_change(index: Index, summary: results.Summary) -> None:
     done = [
         f"{count:,} {name.replace('_', ' ')}" for name, count in summary.figures().items() if count and name != "tokens"
     ]

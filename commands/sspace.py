@@ -6,15 +6,16 @@ import re
 import secrets
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from lexspace.commands import process
 from lexspace.commands.binding import Command, Parser
-from lexspace.commands.rendering import printable
 from lexspace.errors import UsageError, require_range
-from lexspace.exchange.formats import SSPACE_MAGIC, VectorFormat
-from lexspace.store.files import ReadingOptions
+from lexspace.exchange.formats import FORMATS, VectorFormat
+from lexspace.rendering import printable
+from lexspace.text.documents import ReadingOptions
 
 _OPTIONS: list[tuple[str, str, object, str]] = [
     ("-d --docFile", "F,F", "", "Files with one document a line."),
@@ -83,7 +84,7 @@ def _target(output: str, stem: str, *, overwrite: bool) -> Path:
 
 def _format(name: str) -> VectorFormat:
     ours = "sspace-" + name.lower().replace("_", "-")
-    if ours not in SSPACE_MAGIC:
+    if ours not in FORMATS:
         raise UsageError(f"-o takes text, binary, sparse_text or sparse_binary, not {name!r}.")
     return ours
 
@@ -117,10 +118,10 @@ def _refuse_unsupported(given: Namespace) -> None:
 def _random_indexing(given: Namespace) -> int:
     """Stand in for S-Space's Random Indexing program. It leaves no index behind."""
     from lexspace.exchange import export
-    from lexspace.ingest.standalone import LooseText, Rewriting
+    from lexspace.ingest.standalone import LooseFiles, Rewriting
     from lexspace.numeric.workers import Workers
-    from lexspace.spaces.base import word_filters
-    from lexspace.spaces.registry import kind_named
+    from lexspace.spaces import registry
+    from lexspace.spaces.job import Job, word_filters
     from lexspace.store.output import writing
     from lexspace.text.source import read_lines
 
@@ -128,10 +129,10 @@ def _random_indexing(given: Namespace) -> int:
     logging.getLogger("lexspace").setLevel(logging.DEBUG if given.verbose else logging.INFO)
     name, order = _format(given.outputFormat), _order(_is_true(given.usePermutations), given.permutationFunction)
     options = {"dimensions": given.vectorLength, "window": given.windowSize or 1, "order": order, "seed": given.seed}
-    design = kind_named("random").design({**options, "index_vectors": given.loadVectors or None}, "whitespace", {})
+    design = registry.design("random", {**options, "index_vectors": given.loadVectors or None}, "whitespace", {})
     included, excluded = _filters(given.tokenFilter, given.encoding)
     # With no window S-Space writes an empty space.
-    design.given |= word_filters(included if given.windowSize else (), excluded)
+    basis = {**design.space.basis, **word_filters(included if given.windowSize else (), excluded)}
     suffix = "noPermutations" if order == "none" else "TernaryPermutationFunction"
     stem = f"random-indexing-{given.vectorLength}v-{given.windowSize}w-{suffix}"
     sources, target = _sources(given), _target(given.output, stem, overwrite=_is_true(given.overwrite))
@@ -141,16 +142,15 @@ def _random_indexing(given: Namespace) -> int:
     compounds = read_lines(given.compoundWords, given.encoding) if given.compoundWords else []
 
     with Workers(given.threads) as workers, writing(target, overwrite=True) as file:
-        text = LooseText(workers, Rewriting(compounds, given.wordLimit))
-        text.read(sources)
-        job = text.job(design)
+        files = LooseFiles(workers, Rewriting(compounds, given.wordLimit))
+        job = Job(replace(design.space, basis=basis, min_count=1), files.text(sources), workers)
         export.write_computed(file, name, job)
         if given.saveVectors:
             with writing(given.saveVectors, overwrite=True) as saved:
                 export.write_drawn(saved, job, design)
     with process.writing_output():
         sys.stdout.write(f"output File: {printable(str(target))}\n")
-    return int(text.failed > 0)
+    return int(files.failed > 0)
 
 
 class RandomIndexing(Command):

@@ -11,6 +11,7 @@ from lexspace.index import Index
 
 COMMANDS: dict[str, Command] = {
     "ingest": Command(Index.ingest),
+    "add": Command(Index.add_file),
     "remove": Command(Index.remove),
     "watch": Command(special.watch),
     "status": Command(Index.status),
@@ -21,6 +22,7 @@ COMMANDS: dict[str, Command] = {
     "query map": Command(Index.map),
     "query project": Command(Index.project),
     "query documents": Command(Index.documents),
+    "query document": Command(Index.document),
     "query senses": Command(special.senses),
     "query collocates": Command(Index.collocates),
     "query concordance": Command(Index.concordance),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from lexspace.commands.rendering import printable
+from lexspace.rendering import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -1,24 +1,33 @@
-"""The vector file formats, as far as reading and writing share them."""
+"""The register of vector file formats. A format's module is loaded only when it is needed."""
 
-from typing import Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
+from lexspace.exchange.entries import Format
 
-VectorFormat = Literal[
-    "word2vec",
-    "word2vec-binary",
-    "glove",
-    "sspace-text",
-    "sspace-binary",
-    "sspace-sparse-text",
-    "sspace-sparse-binary",
-]
-ExportFormat = Literal[VectorFormat, "index-vectors"]
-
-SSPACE_MAGIC: dict[VectorFormat, bytes] = {
-    "sspace-text": b"\0s\x000",
-    "sspace-binary": b"\0s\x001",
-    "sspace-sparse-text": b"\0s\x002",
-    "sspace-sparse-binary": b"\0s\x003",
+FORMATS = {
+    "word2vec": "word2vec.TEXT",
+    "word2vec-binary": "word2vec.BINARY",
+    "glove": "word2vec.GLOVE",
+    "sspace-text": "sspace.TEXT",
+    "sspace-binary": "sspace.BINARY",
+    "sspace-sparse-text": "sspace.SPARSE_TEXT",
+    "sspace-sparse-binary": "sspace.SPARSE_BINARY",
 }
-SPARSE_ENTRY = np.dtype([("dimension", ">i4"), ("value", ">f8")])
+
+if TYPE_CHECKING:
+    VectorFormat = str
+    ExportFormat = str
+else:
+    VectorFormat, ExportFormat = Literal[*FORMATS], Literal[*FORMATS, "index-vectors"]
+
+
+def format_named(name: str) -> Format:
+    module, _, attribute = FORMATS[name].partition(".")
+    found: Format = getattr(import_module(f"lexspace.exchange.{module}"), attribute)
+    return found
+
+
+def name_for(head: bytes) -> str:
+    """The format of a file that begins so. Any other is taken for word2vec's text, with a header or without."""
+    return next((name for name in FORMATS if format_named(name).recognises(head)), "word2vec")

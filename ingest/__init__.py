@@ -1,1 +1,4 @@
-"""From files to counts and vectors: readers, tokeniser, counting, folder sync, watcher and space workers."""
+"""The one writer: it takes documents in and out, counts, refreshes the spaces, and commits.
+
+`folders` and `adding` are its two clients.
+"""

@@ -1,168 +1,184 @@
-"""Reading files into batches of passages, and tokenising them on the workers."""
+"""Documents on their way into the draft: cut into passages, tokenised on the workers, and given word ids."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 
 from lexspace.errors import InputError
-from lexspace.ingest import stream
-from lexspace.ingest.change import Batch
-from lexspace.ingest.folders.plan import Task
-from lexspace.ingest.update import Update
-from lexspace.store import passages
-from lexspace.store.files import FileRecord
-from lexspace.text import tokeniser
+from lexspace.numeric.arrays import Array, joined
+from lexspace.numeric.workers import Workers
+from lexspace.store.batches import Batch, Labels
+from lexspace.store.documents import DATES_MARK, Arcs
+from lexspace.store.draft import Draft
+from lexspace.store.strings import Strings
+from lexspace.text import fields, passages, tokeniser
+from lexspace.text.documents import Document, Fields, Parse
 from lexspace.text.omissions import Omissions
-from lexspace.text.readers import plain
-from lexspace.text.readers.parsed import Arcs
-from lexspace.text.reading import Reading
+from lexspace.text.tokeniser import Tokenised
 
-_BATCH_CHARACTERS = 3_000_000
+BATCH_CHARACTERS = 3_000_000
 # Each passage costs about as much as this many characters do.
-_PASSAGE_COST = 30
-# Below this size, counting a changed file again is quicker than fetching its stored text to compare.
-_COMPARED_TOKENS = 5_000
+PASSAGE_COST = 30
+_TOKEN_CHARACTERS = 6
 
 
-@dataclass
-class Outcome:
-    """How reading one file went. `record.tokens` grows as its batches are tokenised."""
+def stored_meta(own: Fields) -> str:
+    meta, dated = fields.encode(own)
+    return meta + DATES_MARK + dated if dated else meta
 
-    task: Task
-    record: FileRecord
-    # The stored passages that stay as they are, and their tokens.
-    kept: int = 0
-    kept_tokens: int = 0
-    error: InputError | None = None
-    omitted: Omissions = field(default_factory=Omissions)
+
+def number_words(lists: list[tuple[pa.Array, Array]], enter: Callable[[Strings, Array], Array]) -> list[Array]:
+    """The ids for each list of distinct words. Beside each list are its uses, as places in it."""
+    merged = pa.concat_arrays([words for words, _ in lists]).dictionary_encode()
+    places = merged.indices.to_numpy()
+    uses = np.concatenate([np.bincount(codes, minlength=len(words)) for words, codes in lists])
+    ids = enter(Strings.of(merged.dictionary), np.bincount(places, uses, len(merged.dictionary)))
+    return np.split(ids[places], np.cumsum([len(words) for words, _ in lists])[:-1])
 
 
 @dataclass
 class _Pending:
-    corpus: int
-    files: list[int] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
-    documents: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     size: int = 0
-    arcs: list[tuple[int, Arcs]] = field(default_factory=list)
-    finished: list[Outcome] = field(default_factory=list)
-    ends_file: bool = False
+    parses: list[Parse] = field(default_factory=list)
+    arcs: int = 0
+    # For each document that ends here: corpus, file, number, passages before it, and where its passages and arcs end.
+    labels: list[tuple[int, int, int, int, int, int]] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    metas: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Packed:
+    """A batch, with no Python object left for each document."""
+
+    texts: pa.Array
+    labels: Array
+    ids: Strings
+    metas: Strings
+    # Those from one block of a file are joined, as they share their lists.
+    parses: list[Parse]
+
+    @staticmethod
+    def of(pending: _Pending) -> "_Packed":
+        texts, ids, metas = (
+            pa.array(items, pa.large_string()) for items in (pending.texts, pending.ids, pending.metas)
+        )
+        groups = [list(group) for _, group in groupby(pending.parses, lambda parse: id(parse.lemmas))]
+        parses = [
+            Parse._make([*map(np.concatenate, zip(*(parse[:3] for parse in group), strict=True)), *group[0][3:]])
+            for group in groups
+        ]
+        labels = np.array(pending.labels, np.int64).reshape(-1, 6)
+        return _Packed(texts, labels, Strings.of(ids), Strings.of(metas), parses)
 
 
 class Intake:
-    def __init__(self, update: Update) -> None:
-        self._update = update
-        self._records: dict[int, FileRecord] = {}
-        self._pending = _Pending(0)
+    """`next_row` is the row that the next document will have, and `tokens` about how many have been put."""
 
-    def batches(self, tasks: list[Task]) -> Iterator[tuple[Batch, list[Outcome], bool]]:
-        """Each batch, the files that end in it, and whether it ends where a file does."""
-        waiting: deque[tuple[_Pending, pa.Table]] = deque()
+    def __init__(self, draft: Draft, workers: Workers) -> None:
+        self._draft = draft
+        self._workers = workers
+        self._rule = draft.settings.tokens
+        self._lead = workers.lead()
+        self._pending = _Pending()
+        self._tokenising: deque[tuple[_Packed, Callable[[], Tokenised]]] = deque()
+        self._tokenised: list[tuple[_Packed, Tokenised]] = []
+        self._unnumbered = self._passages = 0
+        self.next_row = len(draft.documents)
+        self.tokens = 0
 
-        def texts() -> Iterator[pa.Array]:
-            for pending in self._read(tasks):
-                text = pa.array(pending.texts, pa.large_string())
-                columns = {
-                    "file": np.array(pending.files, np.int32),
-                    "number": np.array(pending.numbers, np.int64),
-                    "document": np.array(pending.documents, np.int64),
-                }
-                waiting.append((replace(pending, texts=[]), pa.table({**columns, "text": text})))
-                yield text
+    def put(self, document: Document, meta: str, place: tuple[int, int, int], omitted: Omissions) -> int:
+        """`place` is the corpus, the file and the passages before it there. Gives the number of its passages.
 
-        for tokens in self._update.workers.spread(tokeniser.tokenise, texts(), self._update.settings.tokens):
-            pending, table = waiting.popleft()
-            files = table["file"].to_numpy()
-            starts = np.flatnonzero(np.diff(files, prepend=-1))
-            sizes = np.diff(tokens.offsets[np.append(starts, len(files))])
-            for file, size in zip(files[starts].tolist(), sizes.tolist(), strict=True):
-                self._records[file].tokens += size
-            yield Batch(pending.corpus, table, tokens, pending.arcs), pending.finished, pending.ends_file
-
-    def _flushed(self, *, ends_file: bool) -> _Pending:
-        full, self._pending = self._pending, _Pending(self._pending.corpus)
-        full.ends_file = ends_file
-        return full
-
-    def _read(self, tasks: list[Task]) -> Iterator[_Pending]:
-        # Rising file ids keep each file's passages together in the table.
-        for task in sorted(tasks, key=lambda task: task.options.corpus):
-            corpus = self._update.corpus_id(task.options.corpus)
-            if corpus != self._pending.corpus and self._pending.finished:
-                yield self._flushed(ends_file=True)
-            self._pending.corpus = corpus
-            outcome, started = self._begin(task, corpus), self._pending
-            try:
-                yield from self._read_file(outcome)
-            except InputError as error:
-                outcome.error = error.with_traceback(None)
-            self._pending.finished.append(outcome)
-            if self._pending is not started or self._pending.size >= _BATCH_CHARACTERS // 2:
-                yield self._flushed(ends_file=True)
-        if self._pending.finished:
-            yield self._flushed(ends_file=True)
-
-    def _begin(self, task: Task, corpus: int) -> Outcome:
-        settings = self._update.settings
-        number = task.record.id if task.record else settings.next_file
-        settings.next_file = max(settings.next_file, number + 1)
-        self._records[number] = FileRecord(number, "", corpus, task.options, task.found.signature)
-        return Outcome(task, self._records[number])
-
-    def _read_file(self, outcome: Outcome) -> Iterator[_Pending]:
-        record, old = outcome.record, outcome.task.record
-        reading = Reading(outcome.task.found.path, record.options, self._update.settings.tokens)
-        record.parsed = reading.layout == "parsed"
-        found = reading.passages(lambda arcs: self._pending.arcs.append((record.id, arcs)), self._update.workers.map)
-        if old and old.corpus == record.corpus and old.tokens >= _COMPARED_TOKENS and not (old.parsed or record.parsed):
-            found = self._after_common_start(found, old, outcome)
-        record.passages, record.tokens = outcome.kept, outcome.kept_tokens
-        for document, text in found:
-            pending = self._pending
-            pending.files.append(record.id)
-            pending.numbers.append(record.passages)
-            pending.documents.append(document)
-            pending.texts.append(text)
-            pending.size += len(text) + _PASSAGE_COST
-            record.passages, record.documents = record.passages + 1, document
-            if pending.size >= _BATCH_CHARACTERS:
-                yield self._flushed(ends_file=False)
-        record.digest = reading.digest()
-        outcome.omitted = reading.omitted
-
-    def _stored(self, old: FileRecord) -> Iterator[tuple[plain.Passage, int]]:
-        update = self._update
-        for table in passages.read(update.read, passages.spans_of([old]), update.workers.read_tokens // 8, text=True):
-            sizes = np.diff(passages.Tokens.of(table).offsets).tolist()
-            yield from zip(
-                zip(table["document"].to_pylist(), table["text"].to_pylist(), strict=True), sizes, strict=True
-            )
-
-    def _after_common_start(
-        self, found: Iterator[plain.Passage], old: FileRecord, outcome: Outcome
-    ) -> Iterator[plain.Passage]:
-        """Skip the passages that are stored already, so that a growing file costs only its new part.
-
-        The last of them, a window's worth, are taken out and put in again: the pairs within them cancel, and
-        the pairs that reach from them into the changed text come right.
+        A document whose reading fails still takes its row, which must then be withdrawn.
         """
-        again: deque[tuple[plain.Passage, int]] = deque()
-        again_tokens = 0
-        rest: list[plain.Passage] = []
-        for stored, size in self._stored(old):
-            passage = next(found, None)
-            if passage != stored:
-                rest = [passage] if passage else []
-                break
-            again.append((stored, size))
-            again_tokens += size
-            while again[0][0][0] != stored[0] or again_tokens - again[0][1] >= stream.MARGIN:
-                settled = again.popleft()[1]
-                again_tokens -= settled
-                outcome.kept, outcome.kept_tokens = outcome.kept + 1, outcome.kept_tokens + settled
-        return chain((passage for passage, _ in again), rest, found)
+        text, before = document.text, self._passages
+        try:
+            if type(text) is str and len(text) <= passages.PASSAGE_CHARACTERS:
+                self._add(text)
+            else:
+                for passage in passages.cut(
+                    self._texts([text] if isinstance(text, str) else text), self._rule, omitted
+                ):
+                    self._add(passage)
+        except InputError:
+            self._add("")
+            self._end(document, meta, place)
+            raise
+        self._end(document, meta, place)
+        return self._passages - before
+
+    def _end(self, document: Document, meta: str, place: tuple[int, int, int]) -> None:
+        pending = self._pending
+        pending.labels.append((place[0], place[1], document.number, place[2], len(pending.texts), pending.arcs))
+        pending.ids.append(document.id or "")
+        pending.metas.append(meta)
+        pending.size += len(meta) + len(pending.ids[-1])
+        self.next_row += 1
+
+    def _texts(self, pieces: Iterable[str | Parse]) -> Iterator[str]:
+        for piece in pieces:
+            if isinstance(piece, str):
+                yield piece
+            else:
+                self._pending.parses.append(piece)
+                self._pending.arcs += len(piece.lemma)
+
+    def _add(self, passage: str) -> None:
+        if self._pending.size >= BATCH_CHARACTERS:
+            self._start()
+        self._pending.texts.append(passage)
+        self._pending.size += len(passage) + PASSAGE_COST
+        self._passages += 1
+
+    def _start(self) -> None:
+        weight = self._pending.size // _TOKEN_CHARACTERS + 3 * self._pending.arcs
+        packed, self._pending = _Packed.of(self._pending), _Pending()
+        self._tokenising.append((packed, self._workers.start(tokeniser.tokenise, packed.texts, self._rule)))
+        self.tokens, self._unnumbered = self.tokens + weight, self._unnumbered + weight
+        self._collect(self._lead)
+        if self._unnumbered >= self._workers.segment_tokens * 3 // 2:
+            self._append()
+
+    def _collect(self, most_left: int) -> None:
+        while len(self._tokenising) > most_left:
+            packed, result = self._tokenising.popleft()
+            self._tokenised.append((packed, result()))
+
+    def _append(self) -> None:
+        """Words are numbered many batches at a time, so that their ids follow their frequency."""
+        lists = [(tokens.words, tokens.codes) for _, tokens in self._tokenised]
+        lists += [(parse.lemmas, parse.lemma) for packed, _ in self._tokenised for parse in packed.parses]
+        ids = number_words(lists, self._draft.enter_words) if lists else []
+        del lists
+        lemma_ids = iter(ids[len(self._tokenised) :])
+        for word_ids in ids[: len(self._tokenised)]:
+            self._draft.append(self._batch(*self._tokenised.pop(0), word_ids, lemma_ids), self._workers.map)
+        self._unnumbered = 0
+
+    def _batch(self, packed: _Packed, tokens: Tokenised, word_ids: Array, lemma_ids: Iterator[Array]) -> Batch:
+        draft, parses = self._draft, packed.parses
+        arcs = Arcs(
+            joined((next(lemma_ids)[parse.lemma] for parse in parses), np.int32),
+            joined((parse.head for parse in parses), np.int32),
+            joined((draft.relation_numbers(parse.relations)[parse.relation] for parse in parses), np.int32),
+        )
+        keys = draft.settings.next_document + np.arange(len(packed.labels))
+        draft.settings.next_document += len(keys)
+        corpus, file, number, passage, passage_ends, arc_ends = packed.labels.T
+        labels = Labels(keys, corpus, file, number, passage, passage_ends, arc_ends, packed.ids, packed.metas)
+        return Batch(Strings.of(packed.texts), tokens.offsets, word_ids.take(tokens.codes), arcs, labels)
+
+    def flush(self) -> None:
+        """Once this returns, every document that was put is in the draft, and can be found there."""
+        if self._pending.labels:
+            self._start()
+        self._collect(0)
+        self._append()
+        self._draft.cover(self._workers.segment_tokens // 2, self._workers.map)
+        self.tokens = 0

@@ -3,30 +3,25 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
-from operator import itemgetter
-from typing import NoReturn
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from lexspace.errors import InputError
-from lexspace.ingest import stream
-from lexspace.ingest.change import enter_words
-from lexspace.numeric.workers import Kept, Workers
-from lexspace.spaces.base import Design, Job, text_of
-from lexspace.store.counts import Tally, Vocabulary
-from lexspace.store.files import ReadingOptions
-from lexspace.store.passages import Tokens
-from lexspace.store.rows import Held, Rows
+from lexspace.ingest.intake import BATCH_CHARACTERS, PASSAGE_COST, number_words
+from lexspace.numeric.arrays import Array
+from lexspace.numeric.workers import Workers
+from lexspace.store.lexicon import Lexicon
+from lexspace.store.postings import Stretches
 from lexspace.store.settings import Settings
-from lexspace.store.spaces import Space
+from lexspace.store.strings import Strings
+from lexspace.store.text import Text
 from lexspace.text import tokeniser
+from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading
 
 log = logging.getLogger("lexspace")
-
-_BATCH_CHARACTERS = 3_000_000
 
 
 @dataclass
@@ -66,72 +61,51 @@ class Rewriting:
         return tokeniser.Tokenised(encoded.dictionary, lists.offsets.to_numpy(), encoded.indices.to_numpy())
 
 
-class LooseText:
-    """Files tokenised into memory, or to scratch files if it is short."""
+class LooseFiles:
+    """Files tokenised into memory. `failed` counts the listed documents that could not be read."""
 
     def __init__(self, workers: Workers, rewriting: Rewriting) -> None:
         self._workers = workers
         self._rewriting = rewriting
-        self._vocabulary = Vocabulary(pa.array([None], pa.large_string()), Tally.zeros(1))
-        self._chunks: list[Kept[Tokens]] = []
         self.failed = 0
 
-    def _passages(self, sources: Iterable[tuple[str, ReadingOptions]]) -> Iterator[tuple[int, int, str]]:
-        for file, (path, options) in enumerate(sources):
+    def _texts(self, sources: Iterable[tuple[str, ReadingOptions]]) -> Iterator[str]:
+        for path, options in sources:
             log.debug("Reading %s", path)
             try:
                 reading = Reading(path, options, "whitespace")
-                found = reading.passages()
-                if self._rewriting:
-                    found = (
-                        (number, "".join(text for _, text in group)) for number, group in groupby(found, itemgetter(0))
-                    )
-                # A listed document that cannot be read is left out whole; a file of documents is needed.
-                yield from ((file, *passage) for passage in (list(found) if options.unit == "file" else found))
+                yield from (str(document.text) for document in reading.whole_documents())
                 if reading.omitted.outcome:
                     log.warning("%s: %s", path, reading.omitted)
             except InputError as error:
+                # A listed document that cannot be read is left out; a file of documents is needed.
                 if options.unit != "file":
                     raise InputError(f"{path}: {error}") from error
                 log.warning("Failed: %s: %s", path, error)
                 self.failed += 1
 
-    def _batches(self, sources: Iterable[tuple[str, ReadingOptions]]) -> Iterator[list[tuple[int, int, str]]]:
+    def _batches(self, sources: Iterable[tuple[str, ReadingOptions]]) -> Iterator[list[str]]:
         batch, size = [], 0
-        for passage in self._passages(sources):
-            batch.append(passage)
-            if (size := size + len(passage[2]) + 30) >= _BATCH_CHARACTERS:
+        for text in self._texts(sources):
+            batch.append(text)
+            if (size := size + len(text) + PASSAGE_COST) >= BATCH_CHARACTERS:
                 yield batch
                 batch, size = [], 0
-        if batch:
-            yield batch
+        yield batch
 
-    def read(self, sources: Iterable[tuple[str, ReadingOptions]]) -> None:
-        def tokenised(batch: list[tuple[int, int, str]]) -> tuple[pa.Array, Tokens]:
-            files, documents, texts = zip(*batch, strict=True)
-            words, offsets, codes = self._rewriting.tokenise(list(texts))
-            return words, Tokens(np.array(files), np.arange(len(files)), np.array(documents), offsets, codes)
+    def text(self, sources: Iterable[tuple[str, ReadingOptions]]) -> Text:
+        batches = list(self._workers.map(self._rewriting.tokenise, self._batches(sources)))
+        spellings: list[str] = []
 
-        waiting: list[tuple[pa.Array, Tokens]] = []
-        for item in self._workers.map(tokenised, self._batches(sources)):
-            waiting.append(item)
-            if sum(len(tokens.ids) for _, tokens in waiting) >= self._workers.read_tokens:
-                self._number(waiting)
-        self._number(waiting)
+        def enter(words: Strings, uses: Array) -> Array:
+            order = np.argsort(-uses, kind="stable")
+            spellings.extend(words.take(order))
+            return (np.argsort(order) + 1).astype(np.int32)
 
-    def _number(self, waiting: list[tuple[pa.Array, Tokens]]) -> None:
-        for ids in enter_words([(words, tokens.ids) for words, tokens in waiting], self._vocabulary) if waiting else ():
-            tokens = waiting.pop(0)[1]
-            tokens = tokens._replace(ids=ids.take(tokens.ids))
-            self._chunks.append(self._workers.keep(tokens, tokens))
-
-    def job(self, design: Design) -> Job:
-        def absent(*_: object) -> NoReturn:
-            raise AssertionError("a random space needs only its text")
-
-        text = text_of(lambda: (chunk.get() for chunk in self._chunks), self._workers)
-        size = len(self._vocabulary)
-        counts = sum((stream.tally(segment.own, size) for segment in text(None)), np.zeros(size, np.int64))
-        space = Space(0, "random", "random", "sparse", 1, design.dimensions, design.settings)
-        lexicon = self._vocabulary.lexicon().with_counts(counts)
-        return Job(Held(space, design.given, Rows.join([])), lexicon, Settings(), self._workers, text, absent, absent)
+        ids = number_words([(batch.words, batch.codes) for batch in batches], enter)
+        pieces = [np.zeros(1, np.int32)]
+        for own in ids:
+            _, offsets, codes = batches.pop(0)
+            pieces.append(np.insert(own.take(codes), offsets[1:], 0))
+        tokens = np.concatenate(pieces)
+        return Text(tokens, Stretches.whole(tokens), Lexicon.of_list(spellings), Settings())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspace.numeric import kernels
-from lexspace.numeric.arrays import Array, Codes, SparseRows, blocks, split_by_weight
+from lexspace.numeric.arrays import Array, Codes, SparseRows, blocks, read_only, split_by_weight
 from lexspace.numeric.workers import Kept, Workers
 
 _DENSE_ROWS = 4096
@@ -22,11 +22,7 @@ def add_product(matrix: SparseRows, dense: Codes, out: Array) -> None:
 
 
 def frozen(dense: Codes) -> Codes:
-    """Read-only views, as mapped files give, so that one compiled loop serves both."""
-    views = Codes(dense.codes.view(), dense.scales.view())
-    for view in views:
-        view.flags.writeable = False
-    return views
+    return Codes(read_only(dense.codes), read_only(dense.scales))
 
 
 def product(matrix: SparseRows, dense: Codes) -> Array:

@@ -1,16 +1,18 @@
 """Array types, and the few array operations that every layer needs."""
 
 import threading
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
 # Integer dot products run fastest on rows that fill whole SIMD registers.
 _CODE_ALIGNMENT = 32
 _SHORT_WIDTH = 768
+_HASHED_BYTES = 100_000
 _SCANNED_BYTES = 2_000_000
 
 
@@ -78,6 +80,44 @@ def padded(values: Array, size: int, fill: int = 0) -> Array:
     return values if len(values) >= size else np.pad(values, (0, size - len(values)), constant_values=fill)
 
 
+def read_only(values: Array) -> Array:
+    """A view like those that mapped files give, so that one compiled loop serves both."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+def count_distinct(ids: Array) -> tuple[Array, Array]:
+    """The distinct ids, rising, and how often each occurs; 0 is not counted."""
+    size = int(ids.max(initial=0)) + 1
+    if 4 * ids.size < size:
+        distinct, counts = np.unique(ids, return_counts=True)
+        return distinct[distinct > 0].astype(np.int64), counts[distinct > 0]
+    totals, flat = np.zeros(size, np.int64), ids.reshape(-1)
+    # In steps, because bincount first copies its input into 64 bits.
+    for part in blocks(len(flat), max(1 << 19, size)):
+        totals += np.bincount(flat[part], minlength=size)
+    distinct = np.flatnonzero(totals[1:]) + 1
+    return distinct, totals[distinct]
+
+
+def scattered(ids: Array, values: Array, size: int) -> Array:
+    """An array of zeros with these values at these distinct places."""
+    dense = np.zeros(size, values.dtype)
+    dense[ids] = values
+    return dense
+
+
+def firsts_of_runs(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.concatenate([np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1]]))
+
+
+def joined(parts: Iterable[Array], dtype: DTypeLike = np.int64) -> Array:
+    """Any number of flat arrays, end to end."""
+    return np.concatenate([np.zeros(0, dtype), *parts])
+
+
 def positions_by_id(ids: Array, size: int) -> Array:
     """A table from each id below `size` to its place in `ids`, or -1. Id 0 never has a place."""
     table = np.full(max(size, int(ids.max(initial=0)) + 1), -1, np.int32)
@@ -94,8 +134,19 @@ def mix(values: Array) -> Array:
     return np.asarray(mixed ^ (mixed >> np.uint64(31)))
 
 
+def fingerprint(amounts: Array, *keys: Array) -> int:
+    """A sum that any split of the amounts into signed changes, in any order, leaves the same, modulo 2⁶⁴."""
+    hashes = np.zeros(len(amounts), np.uint64)
+    for key in keys:
+        hashes = mix(hashes + key.astype(np.uint64))
+    return int((hashes * amounts.astype(np.uint64)).sum())
+
+
 def hash_runs(data: Array, offsets: Array) -> Array:
     """A 64-bit hash of each run of bytes, the same on every machine."""
+    if offsets[-1] - offsets[0] > 2 * _HASHED_BYTES and len(offsets) > 2:
+        half = len(offsets) // 2
+        return np.concatenate([hash_runs(data, offsets[: half + 1]), hash_runs(data, offsets[half:])])
     sizes = np.diff(offsets)
     place = np.arange(offsets[0], offsets[-1]) - np.repeat(offsets[:-1], sizes)
     terms = mix(place * 256 + data[offsets[0] : offsets[-1]])

@@ -6,6 +6,13 @@ from lexspace.numeric.arrays import Array, divide
 
 Counts = Array | float
 
+SIF_SMOOTHING = 5e-5
+
+
+def smooth_inverse_frequency(probabilities: Array) -> Array:
+    """Arora, Liang and Ma (2017)."""
+    return np.asarray(SIF_SMOOTHING / (SIF_SMOOTHING + probabilities))
+
 
 def log_dice(both: Array, first: Counts, second: Counts) -> Array:
     """Rychlý (2008)."""

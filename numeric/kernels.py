@@ -32,33 +32,6 @@ def _compiled(function: F) -> F:
         return cast(F, numba.njit(**options)(function))
 
 
-@_compiled
-def count_rows(ids: Array, row_of: Array, counts: Array) -> None:
-    """Count the tokens of each row; `counts[0]` gets those that have none."""
-    for word in ids:
-        counts[row_of[np.uint32(word)] + 1] += 1
-
-
-@_compiled
-def mark_windows(ids: Array, wanted: Array, reach: int, marks: Array) -> None:
-    for place in range(len(ids)):
-        if wanted[np.uint32(ids[place])]:
-            for near in range(max(0, place - reach), min(len(ids), place + reach + 1)):
-                marks[near] = True
-
-
-@_compiled
-def invert(ids: Array, margin: int, row_of: Array, column_of: Array, cursors: Array, places: Array, out: Array) -> None:
-    """List where each row's word stands, and translate the stream into columns."""
-    for place in range(len(ids)):
-        word = np.uint32(ids[place])
-        out[place] = column_of[word]
-        row = row_of[word]
-        if row >= 0 and margin <= place < len(ids) - margin:
-            places[cursors[row]] = place
-            cursors[row] += 1
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask the processor to start loading `array[index]`."""
@@ -101,7 +74,7 @@ def _drain(touched: Array, sums: Array, counts: Array, at: int, columns: Array, 
 
 @_compiled
 def sum_windows(
-    postings: tuple[Array, Array, Array],
+    windows: tuple[Array, Array, Array, Array],
     ceilings: Array,
     weights: Array,
     adjacent: int,
@@ -110,10 +83,11 @@ def sum_windows(
 ) -> None:
     """For each row, add up `weights[distance - 1]` by column, over the columns up to the row's ceiling.
 
+    Row r's word stands in `tokens` at `places[starts[r]:starts[r + 1]]`; a token in column 0 ends the window.
     The first `adjacent` columns are also counted apart where they stand next to the word: after the
     ceiling come those on the left, and then those on the right.
     """
-    stream, starts, places = postings
+    tokens, column_of, starts, places = windows
     touched, sums, counts = scratch
     offsets, columns, out_sums, out_counts = out
     window, one = len(weights), np.uint64(1)
@@ -125,18 +99,18 @@ def sum_windows(
         crowded = (starts[row + 1] - starts[row]) * window > 64 * len(used)
         for occurrence in range(starts[row], starts[row + 1]):
             ahead = places[np.uint64(min(occurrence + _AHEAD, len(places) - 1))]
-            _prefetch(stream, ahead - window)
-            _prefetch(stream, ahead + window)
+            _prefetch(tokens, ahead - window)
+            _prefetch(tokens, ahead + window)
             place, size = places[np.uint64(occurrence)], np.uint64(0)
             for side in range(2):
                 step = 2 * side - 1
                 for distance in range(window):
-                    context = stream[np.uint64(place + step * (distance + 1))]
+                    context = column_of[np.uint32(tokens[np.uint64(place + step * (distance + 1))])]
                     if context == 0:
                         break
                     found[size], amounts[size] = context, weights[distance]
                     size += np.uint64(context <= ceiling)
-                context = stream[np.uint64(place + step)]
+                context = column_of[np.uint32(tokens[np.uint64(place + step)])]
                 found[size], amounts[size] = ceiling + side * adjacent + context, weights[0]
                 size += np.uint64((context > 0) & (context <= adjacent))
             for item in range(size):
@@ -154,23 +128,24 @@ def sum_windows(
 
 @_compiled
 def sum_index_vectors(
-    postings: tuple[Array, Array, Array],
+    windows: tuple[Array, Array, Array, Array],
     vectors: tuple[Array, Array, Array],
     permutations: Array,
     scratch: tuple[Array, Array, Array],
     out: tuple[Array, Array, Array, Array],
 ) -> None:
     """For each row, add up its neighbours' index vectors, each moved by `permutations[side, distance - 1]`."""
-    stream, starts, places = postings
+    tokens, column_of, starts, places = windows
     firsts, dimensions, signs = vectors
     touched, sums, counts = scratch
     offsets, columns, out_sums, out_counts = out
     for row in range(len(offsets) - 1):
         for occurrence in range(starts[row], starts[row + 1]):
-            _prefetch(stream, places[min(occurrence + _AHEAD, len(places) - 1)])
+            _prefetch(tokens, places[min(occurrence + _AHEAD, len(places) - 1)])
             for side in range(2):
                 for distance in range(permutations.shape[1]):
-                    context = np.uint64(stream[np.uint64(places[occurrence] + (2 * side - 1) * (distance + 1))])
+                    word = tokens[np.uint64(places[occurrence] + (2 * side - 1) * (distance + 1))]
+                    context = np.uint64(column_of[np.uint32(word)])
                     if context == 0:
                         break
                     for entry in range(np.uint64(firsts[context]), np.uint64(firsts[context + np.uint64(1)])):

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -39,6 +40,14 @@ def parse_size(size: str | int) -> int:
         raise UsageError(f"--memory takes a size such as 1GB or 800MB, not {size!r}.")
     power = " KMGT".index((match[2] or " ").upper())
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+
+
+@cache
+def _blas() -> Any:
+    """Finding the libraries takes longer than a small update does. numpy's, which is all that we call, is loaded."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _cores() -> int:
@@ -120,20 +129,18 @@ class Workers:
     def limit_blas(self) -> None:
         """Keep BLAS to one thread a call: ours fill the cores, and its own would change the rounding."""
         if not self._blas_limited:
-            from threadpoolctl import threadpool_limits
-
-            self._job.enter_context(threadpool_limits(1, "blas"))
+            self._job.enter_context(_blas().limit(limits=1, user_api="blas"))
             self._blas_limited = True
 
     @property
     def segment_tokens(self) -> int:
-        """How many tokens are counted in one pass."""
-        return min(self.memory // 60, 500_000_000)
+        """How many tokens are numbered, or sorted into postings, at a time."""
+        return min(self.memory // 150, 40_000_000)
 
     @property
-    def read_tokens(self) -> int:
-        """How many tokens are read before they are committed."""
-        return min(self.memory // 150, 40_000_000)
+    def commit_tokens(self) -> int:
+        """How many tokens are read before they are committed. A cluster is sent each commit's in one piece."""
+        return min(self.memory // 15, 50_000_000 if self._scheduler else 500_000_000)
 
     @property
     def database_memory(self) -> int:
@@ -173,17 +180,25 @@ class Workers:
             self.report(stage, done, len(items))
             yield result
 
-    def share(self, function: Callable[..., object], *arguments: object) -> Any:
-        """Compute an argument for `spread` once, where it will be used."""
+    def share(self, value: object) -> Any:
+        """An argument for `spread` that is sent only once."""
         cluster = self.connect()
-        return cluster.submit(function, *arguments) if cluster else function(*arguments)
+        return cluster.submit(_same, value) if cluster else value
+
+    def start(self, function: Callable[..., R], *arguments: object) -> Callable[[], R]:
+        """Begin a call, on the cluster if there is one. Gives what waits for its result."""
+        if (cluster := self.connect()) is None:
+            return self._pool.submit(function, *arguments).result
+        return partial(cluster.result, cluster.submit(function, *arguments), self.while_waiting)
+
+    def lead(self) -> int:
+        """How many calls to have begun, so that every thread is busy."""
+        cluster = self.connect()
+        return 2 * max(1, cluster.threads()) if cluster else self.threads + 1
 
     def spread(self, function: Callable[..., R], items: Iterable[object], *shared: object) -> Iterator[R]:
         """`function(item, *shared)` for each item, on the cluster if there is one."""
-        if (cluster := self.connect()) is None:
-            return self.map(lambda item: function(item, *shared), items)
-        futures = _ahead((cluster.submit(function, item, *shared) for item in items), 2 * max(1, cluster.threads()))
-        return (cluster.result(future, self.while_waiting) for future in futures)
+        return (result() for result in _ahead((self.start(function, item, *shared) for item in items), self.lead()))
 
     def connect(self) -> Cluster | None:
         """The cluster, if a scheduler was named."""
@@ -193,6 +208,10 @@ class Workers:
             self._cluster = Cluster(self._scheduler)
             self._stack.callback(self._cluster.close)
         return self._cluster
+
+
+def _same(value: T) -> T:
+    return value
 
 
 def _ahead(items: Iterator[T], lead: int) -> Iterator[T]:

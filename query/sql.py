@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lexspace.errors import require_range
 from lexspace.numeric.workers import parse_size
-from lexspace.query.results import SqlRow
+from lexspace.results import SqlRow
 from lexspace.store import console
 from lexspace.store.database import Database
 

@@ -1,48 +1,50 @@
 """What an index holds."""
 
+from typing import Any
+
 import numpy as np
 
-from lexspace.query.results import SpaceInfo, Status
+from lexspace.query.options import Scope
 from lexspace.query.view import View
-from lexspace.store import locks, spaces
+from lexspace.results import SpaceInfo, Status
+from lexspace.spaces.registry import kind_of
+from lexspace.store import locks
+from lexspace.store.database import Database
 
 
 def space_list(view: View) -> list[SpaceInfo]:
     rows = []
-    for name, held in view.published.spaces.items():
-        space = held.space
-        words = None if space.shape == "none" else int(view.space(name).live.sum())
+    for name, space in view.state.spaces.items():
+        words = kind_of(space).size(space, view.selection(Scope()))
         shown = {
             key: value
             for key, value in space.settings.items()
             if not isinstance(value, list | dict) and key != "dimensions"
         }
         rows.append(
-            SpaceInfo(
-                name, space.kind, words, space.dimensions, space.min_count or None, shown, space.state.get("refitted")
-            )
+            SpaceInfo(name, space.kind, words, space.dimensions, space.min_count or None, shown, space.fit.refitted)
         )
     return rows
 
 
-def status(view: View) -> Status:
-    catalogue, settings = view.published.catalogue, view.settings
-    corpora = [
-        {"name": name, "files": files, "documents": documents, "tokens": tokens}
-        for name, _, files, documents, tokens in catalogue["corpora"]
+def status(view: View, database: Database) -> Status:
+    outline, settings = view.state.outline, view.settings
+    corpora: list[dict[str, Any]] = [
+        {"name": name, "files": corpus.files, "documents": corpus.documents, "tokens": corpus.tokens}
+        for name, corpus in sorted(outline.corpora.items())
     ]
-    totals = catalogue["totals"]
+    totals = outline.problem_totals
     return Status(
-        index=str(view.database.path),
-        bytes=view.database.path.stat().st_size,
+        index=str(database.path),
+        bytes=database.path.stat().st_size,
         files=sum(corpus["files"] for corpus in corpora),
         documents=sum(corpus["documents"] for corpus in corpora),
         tokens=sum(corpus["tokens"] for corpus in corpora),
-        words=int(np.count_nonzero(view.published.lexicon.counts)),
+        words=int(np.count_nonzero(view.state.lexicon.counts)),
         window=settings.window,
         token_rule=settings.tokens,
-        updating=locks.is_held(view.database.lock("updating")),
-        current=settings.settled and not spaces.behind([held.space for held in view.published.spaces.values()]),
+        updating=locks.is_held(database.lock("updating")),
+        current=settings.settled and not view.state.spaces_behind(),
         skipped=totals.get("skipped", 0),
         failed=totals.get("failed", 0),
         vanished=totals.get("vanished", 0),
@@ -61,7 +63,5 @@ def status(view: View) -> Status:
             }
             for row in space_list(view)
         ],
-        problems=[
-            {"path": path, "outcome": outcome, "reason": reason} for path, outcome, reason in catalogue["problems"]
-        ],
+        problems=[{"path": path, "outcome": outcome, "reason": reason} for path, outcome, reason in outline.problems],
     )

@@ -1,192 +1,132 @@
-"""One published state of an index, as the queries see it."""
+"""One published state of an index, as the queries see it. A query uses one view from start to end."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from lexspace.errors import NotFoundError, UnknownWordError, UsageError
-from lexspace.numeric.arrays import Array, padded
-from lexspace.spaces.scorers import DenseSpace, SparseSpace, VectorSpace, WordSpace
-from lexspace.store import counts, files, passages
-from lexspace.store.cache import Published
-from lexspace.store.database import Database
-from lexspace.store.files import FileRecord
-from lexspace.store.lexicon import Lexicon
-from lexspace.store.rows import Held, Rows
-from lexspace.store.spaces import DEFAULT_SPACE
+from lexspace.numeric.arrays import Array
+from lexspace.query.options import Scope
+from lexspace.spaces.registry import kind_of
+from lexspace.spaces.scorers import Scorer, VectorScorer
+from lexspace.store.prepared import Prepared
+from lexspace.store.selection import Selection
+from lexspace.store.spaces import DEFAULT_SPACE, Space
+from lexspace.store.state import State
 from lexspace.text import tokeniser
 
-if TYPE_CHECKING:
-    from lexspace.spaces.base import Job
+# A summary of a text this large outlasts changes to this share of it.
+_LARGE_TOKENS, _SLIGHT_SHARE = 1_000_000, 0.005
 
-T = TypeVar("T")
 
-_REMEMBERED = 64
+class Moment(NamedTuple):
+    """When something was worked out from a selection, and how many tokens that had."""
+
+    stamp: int
+    churn: int
+    tokens: int
+
+    @staticmethod
+    def of(selection: Selection) -> Moment:
+        settings = selection.state.settings
+        return Moment(int(settings.stamp[:15] or "0", 16), settings.churn, int(selection.lexicon.counts.sum()))
+
+    def serves(self, now: Moment, space: Space) -> bool:
+        """Whether too little has changed since to matter. In a space that is kept exact, anything does."""
+        changed = abs(now.churn - self.churn) + abs(now.tokens - self.tokens)
+        is_slight = now.tokens >= _LARGE_TOKENS and changed <= _SLIGHT_SHARE * now.tokens
+        return self.stamp == now.stamp or (is_slight and kind_of(space).drifts)
 
 
 class View:
-    def __init__(self, database: Database, published: Published) -> None:
-        self.database = database
-        self.published = published
-        self.settings = published.settings
-        self.corpora: dict[str, int] = {name: number for name, number, *_ in published.catalogue["corpora"]}
-        self._remembered: dict[object, Any] = {}
-        self._lock = threading.Lock()
+    def __init__(self, state: State, prepared: Prepared) -> None:
+        """`prepared` outlasts updates. What `remembered` keeps ends with this state."""
+        self.state = state
+        self.settings = state.settings
+        self.prepared = prepared
+        self.remembered = Prepared().remembered
 
-    def remembered(self, key: object, compute: Callable[[], T]) -> T:
-        """Keep a result for the next queries on this state."""
-        with self._lock:
-            if key in self._remembered:
-                value: T = self._remembered.pop(key)
-                self._remembered[key] = value
-                return value
-        value = compute()
-        with self._lock:
-            self._remembered[key] = value
-            if len(self._remembered) > _REMEMBERED:
-                del self._remembered[next(iter(self._remembered))]
-        return value
-
-    def corpus_id(self, corpus: str | None) -> int | None:
-        """None stands for all the text, which the only corpus also is."""
-        number = None if corpus is None else files.find_corpus(self.corpora, corpus)
-        return number if len(self.corpora) > 1 else None
-
-    def lexicon(self, corpus: str | None = None) -> Lexicon:
-        """All words, with their counts in the corpus."""
-        whole = self.published.lexicon
-        if (number := self.corpus_id(corpus)) is None:
-            return whole
-
-        def tally() -> dict[str, Array]:
-            with self.database.read() as session:
-                return {"counts": counts.load_tally(session, len(whole), number).counts}
-
-        key = ("counts", number)
-        return self.remembered(key, lambda: whole.with_counts(self.published.derived(key, tally)["counts"]))
+    def selection(self, scope: Scope) -> Selection:
+        _, corpus, where = scope
+        return self.remembered(
+            ("selection", corpus, where), lambda: Selection(self.state, self.prepared, corpus, where)
+        )
 
     def require_text(self) -> None:
-        if not self.corpora:
+        if not self.state.outline.corpora:
             raise NotFoundError(
                 "This question is about text, and the index holds none. Add some with `lexspace ingest`."
             )
 
-    def word_id(self, word: str, corpus: str | None = None) -> int:
-        """The id of a word that occurs in the text, as typed or as the index would spell it."""
+    def word_id(self, word: str, scope: Scope) -> int:
+        """The id of a word that occurs in the scope's text, as typed or as the index would spell it."""
         self.require_text()
-        lexicon = self.lexicon(corpus)
+        selection, lexicon = self.selection(scope), self.state.lexicon
         for spelling in (word, tokeniser.normalise(word, self.settings.tokens)):
-            if lexicon.counts[number := lexicon.find(spelling)]:
+            is_held = lexicon.counts[number := lexicon.find(spelling)]
+            if is_held and (selection.is_everything or len(self.places(number, scope))):
                 return number
         from lexspace.spaces.suggestions import near_spellings
 
-        where = f"the corpus {corpus!r}" if corpus else "the index"
         raise UnknownWordError(
-            f"{word!r} is unseen: it does not occur in {where}.",
-            near_spellings(word, lexicon, np.flatnonzero(lexicon.counts)),
+            f"{word!r} is unseen: it does not occur in {selection}.",
+            near_spellings(word, lexicon, np.flatnonzero(selection.lexicon.counts)),
         )
 
-    def files(self, corpus: str | None = None) -> list[FileRecord]:
-        number = self.corpus_id(corpus)
-        with self.database.read() as session:
-            return files.load_files(session, number)
+    def places(self, word: int, scope: Scope) -> Array:
+        return self.selection(scope).text.places(word)
 
-    def tokens(self, records: list[FileRecord]) -> Iterator[passages.Tokens]:
-        """Stored tokens. Words that an unfinished update has brought in all get the first id past the lexicon."""
-        size = len(self.published.lexicon)
-        for chunk in passages.read_tokens(self.database.read, passages.spans_of(records)):
-            yield (chunk if chunk.ids.max(initial=0) < size else chunk._replace(ids=np.minimum(chunk.ids, size)))
-
-    def held(self, name: str | None, kinds: tuple[str, ...] = ()) -> Held:
-        """The named space; or else the only one of the preferred kinds, the default one, or the only one."""
-        spaces = self.published.spaces
-        if name is None:
-            preferred = next(
-                (found for kind in kinds if (found := [n for n in spaces if spaces[n].space.kind == kind])),
-                [],
+    def space(self, name: str | None, purpose: str = "") -> Space:
+        """The named space; or else the only one preferred for the purpose, the default one, or the only one."""
+        spaces = self.state.spaces
+        if name is not None:
+            return self.state.space(name)
+        ranks = {key: kind_of(space).preferred_for.get(purpose) for key, space in spaces.items() if purpose}
+        best = min(filter(None, ranks.values()), default=0)
+        names = [key for key, rank in ranks.items() if rank == best]
+        names = names or ([DEFAULT_SPACE] if DEFAULT_SPACE in spaces else list(spaces))
+        if len(names) > 1:
+            raise UsageError(f"Choose a space with --space: {', '.join(names)}.")
+        if not names:
+            raise NotFoundError(
+                "The index has no vectors yet. Add text with `lexspace ingest FOLDER`, or let a running one finish."
             )
-            names = preferred or ([DEFAULT_SPACE] if DEFAULT_SPACE in spaces else list(spaces))
-            if len(names) > 1:
-                raise UsageError(f"Choose a space with --space: {', '.join(names)}.")
-            if not names:
-                raise NotFoundError(
-                    "The index has no vectors yet. Add text with `lexspace ingest FOLDER`, or let a running one finish."
-                )
-            name = names[0]
-        if name not in spaces:
-            raise NotFoundError(f"There is no space {name!r}. The index has: {', '.join(spaces) or 'none'}.")
-        return spaces[name]
+        return spaces[names[0]]
 
-    @contextmanager
-    def job(self, held: Held, corpus: str | None = None) -> Iterator[Job]:
-        """What a kind's formulas need to work on one corpus."""
-        from lexspace.numeric.workers import Workers
-        from lexspace.spaces.base import Job, text_of
+    def scorer(self, scope: Scope, purpose: str = "") -> Scorer:
+        space = self.space(scope.space, purpose)
+        key = ("scorer", space.id, scope.corpus, scope.where)
+        return self.remembered(key, lambda: kind_of(space).scorer(space, self.selection(scope)))
 
-        with Workers() as workers:
-            workers.limit_blas()
-            text = text_of(lambda: self.tokens(self.files(corpus)), workers)
-            yield Job(held, self.lexicon(corpus), self.settings, workers, text, self.database.read, self.held)
+    def vector_scorer(self, scope: Scope, question: str) -> VectorScorer:
+        scorer = self.scorer(scope)
+        if not isinstance(scorer, VectorScorer):
+            raise scorer.refusal(question)
+        scorer.require_words()
+        return scorer
 
-    def _for_corpus(self, held: Held, corpus: str) -> Held:
-        """The corpus's own rows under the shared basis."""
+    def slots_of(self, scorer: Scorer, ids: Array) -> Array:
+        """For ids of the index's own words, their slots in the space or -1."""
+        if scorer.counted:
+            return scorer.slots_of(ids)
+        lexicon, key = self.state.lexicon, ("slots", scorer.space.owner, self.state.outline.edition)
+        table = self.prepared.remembered(key, lambda: np.array([-1]))
+        if len(table) < len(lexicon):
+            new = scorer.find_all(lexicon.words(np.arange(len(table), len(lexicon))))
+            table = self.prepared.keep(key, np.append(table, new))
+        return np.asarray(table[ids])
 
-        def compute() -> dict[str, Array]:
-            from lexspace.spaces.registry import kind_named
-
-            with self.job(held, corpus) as job:
-                ids = job.vocabulary()
-                rows = Rows.join(list(kind_named(held.space.kind).rows(job, ids)) if len(ids) else [])
-            return {"ids": rows.ids, **rows.fields}
-
-        arrays = dict(self.published.derived(("rows", held.space.id, corpus), compute))
-        return replace(held, rows=Rows(arrays.pop("ids"), arrays))
-
-    def _space(self, held: Held, corpus: str | None) -> WordSpace:
-        shape, rule = held.space.shape, self.settings.tokens
-        if shape == "none":
-            from lexspace.spaces.cdt.scoring import CdtSpace
-
-            return CdtSpace(self, held, corpus)
-        if shape == "listed":
-            if corpus is not None:
-                raise UsageError(f"The space {held.space.name!r} was imported, so it has no vectors by corpus.")
-            lexicon, rule = Lexicon(**held.arrays), "words"
-        else:
-            lexicon = self.lexicon(corpus)
-            if corpus is not None and self.corpus_id(corpus):
-                held = self._for_corpus(held, corpus)
-        if shape == "factor":
-            from lexspace.spaces.density.scoring import OperatorSpace
-
-            return OperatorSpace(held, lexicon, rule, corpus)
-        return (SparseSpace if "sizes" in held.rows.fields else DenseSpace)(held, lexicon, rule, corpus)
-
-    def space(self, name: str | None, corpus: str | None = None, kinds: tuple[str, ...] = ()) -> WordSpace:
-        held = self.held(name, kinds)
-        return self.remembered(("space", held.space.id, corpus), lambda: self._space(held, corpus))
-
-    def vector_space(self, name: str | None, corpus: str | None, question: str) -> VectorSpace:
-        space = self.space(name, corpus)
-        if not isinstance(space, VectorSpace):
-            raise space.refusal(question)
-        space.require_words()
-        return space
-
-    def slots_by_id(self, space: WordSpace) -> Array:
-        """For each id of the index's own words, and one past them, its slot in the space or -1."""
-
-        def compute() -> Array:
-            lexicon = self.published.lexicon
-            ids = np.arange(len(lexicon))
-            return padded(
-                space.slots_of(ids) if space.counted else space.find_all(lexicon.words(ids)), len(ids) + 1, -1
-            )
-
-        return self.remembered(("slots", space.space.id, space.corpus), compute)
+    def lasting(
+        self, space: Space, scope: Scope, name: object, compute: Callable[[], dict[str, Array]]
+    ) -> dict[str, Array]:
+        """A summary of the scope's text in a space, kept for all processes while it still serves."""
+        selection = self.selection(scope)
+        now, key = Moment.of(selection), (name, self.state.outline.edition, selection.key)
+        arrays = self.prepared.recall((space.owner, key)) or self.prepared.load(space.owner, key)
+        if arrays is None or not Moment(*arrays["moment"].tolist()).serves(now, space):
+            arrays = {**compute(), "moment": np.array(now)}
+            self.prepared.save(space.owner, key, arrays)
+        return self.prepared.keep((space.owner, key), arrays)

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lexspace import limits
-from lexspace.commands.rendering import to_json
+from lexspace.rendering import to_json
 from lexspace.server.hosts import is_loopback
 
 _HEADERS = [

@@ -13,13 +13,12 @@ from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from lexspace import limits
-from lexspace.commands import rendering
+from lexspace import limits, rendering
 from lexspace.errors import InputError, LexspaceError, NotFoundError, StorageError, require_range
 from lexspace.reader import Reader
 from lexspace.server.guard import Guard, refusal
 from lexspace.signatures import help_for, parameters_of
-from lexspace.text.readers import records
+from lexspace.text.readers.json_records import parse_json
 
 _ROUTES: dict[str, Callable[..., Any]] = {
     "neighbours": Reader.neighbours,
@@ -28,6 +27,7 @@ _ROUTES: dict[str, Callable[..., Any]] = {
     "map": Reader.map,
     "project": Reader.project_texts,
     "documents": Reader.documents,
+    "document": Reader.document,
     "senses": Reader.senses,
     "collocates": Reader.collocates,
     "concordance": Reader.concordance,
@@ -67,9 +67,9 @@ class _StrictRoute(APIRoute):
         async def checked(request: Request) -> Response:
             given = dict(parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True))
             if request.method == "POST" and "json" in request.headers.get("content-type", ""):
-                body = records.parse_json((await request.body()).decode("utf-8-sig", "replace"))
+                body = parse_json((await request.body()).decode("utf-8-sig", "replace"))
                 options = {
-                    key: value
+                    key: ",".join(map(str, value)) if key == "show" and isinstance(value, list) else value
                     for key, value in (body.items() if isinstance(body, dict) else ())
                     if key not in _TEXTS and value is not None
                 }
@@ -144,7 +144,7 @@ def _add_route(
         if parameter.name not in posted:
             alias = {"texts": "text", "corpora": "corpus"}.get(parameter.name)
             query = Query(description=help_for(name, alias if alias == "text" else parameter.name), alias=alias)
-            annotation = list[str] if alias else parameter.annotation
+            annotation = list[str] if alias else str | None if parameter.name == "show" else parameter.annotation
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query]))
     if posted:
         parameters.append(

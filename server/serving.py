@@ -26,9 +26,9 @@ from lexspace.errors import (
     require_range,
 )
 from lexspace.index import Index
-from lexspace.query.options import FilePath
 from lexspace.server.hosts import is_loopback
 from lexspace.store import permissions
+from lexspace.text.source import FilePath
 
 log = logging.getLogger("lexspace")
 

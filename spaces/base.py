@@ -1,103 +1,72 @@
-"""What every kind of space provides, and what it is given to work from."""
+"""What every kind of space provides. Its methods compute; they neither write nor keep state."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from lexspace.errors import UsageError
-from lexspace.ingest import stream
 from lexspace.numeric.arrays import Array, SparseRows
-from lexspace.numeric.workers import Workers
-from lexspace.store.lexicon import Lexicon, hash_words
-from lexspace.store.passages import Opener, Tokens
-from lexspace.store.rows import Held, Rows
-from lexspace.store.settings import Settings, TokenRule
-from lexspace.store.spaces import GIVEN, Shape
-from lexspace.text import source, tokeniser
-
-T = TypeVar("T")
-
-# A folded row is refreshed once its word's tokens, added plus removed, exceed this share of its count.
-STALE_SHARE = 0.05
-# A basis is refitted once all tokens added plus removed exceed this share of those it was fitted on.
-REFIT_SHARE = 0.125
-
-INCLUDED, EXCLUDED = GIVEN + "included", GIVEN + "excluded"
+from lexspace.spaces.job import Job
+from lexspace.spaces.scorers import Scorer
+from lexspace.store.parses import Parses
+from lexspace.store.rows import Rows
+from lexspace.store.selection import Selection
+from lexspace.store.settings import Settings
+from lexspace.store.spaces import Shape, Space
+from lexspace.text.tokeniser import TokenRule
 
 
-def admitted(held: Held, lexicon: Lexicon, ids: Array) -> Array:
-    """The ids that pass the space's word filters."""
-    for name, wanted in ((INCLUDED, True), (EXCLUDED, False)):
-        if name in held.arrays:
-            ids = ids[np.isin(lexicon.hashes(ids), held.arrays[name]) == wanted]
-    return ids
+def option(default: Any, meaning: str) -> Any:
+    """A field of a kind's `Options`, which `space add` then takes."""
+    return field(default=default, metadata={"help": meaning})
 
 
-@dataclass
-class Job:
-    """One space as it stands, and the text to compute it from. The lexicon's counts are that text's."""
+class Design(NamedTuple):
+    """A new space, with whatever was read from the user's files in its basis, and any index vectors given."""
 
-    held: Held
-    lexicon: Lexicon
-    settings: Settings
-    workers: Workers
-    text: stream.Text
-    opener: Opener
-    other: Callable[[str], Held]
-    # For an estimate: about this many of a word's occurrences are enough.
-    sample: int | None = None
-
-    def admitted(self, ids: Array) -> Array:
-        return admitted(self.held, self.lexicon, ids)
-
-    def around(self, ids: Array, reach: int) -> Iterator[stream.Segment]:
-        """Text that holds every window of these words: all of it, unless they are a small part."""
-        counts = self.lexicon.counts
-        few = 0 < counts[ids].sum() * (2 * reach + 1) < counts.sum() // 2
-        return self.text(stream.Focus(ids, reach) if few else None)
-
-    def vocabulary(self) -> Array:
-        """The words that have a vector, by rising id."""
-        return self.admitted(np.flatnonzero(self.lexicon.counts >= self.held.space.min_count))
-
-
-def text_of(chunks: Callable[[], Iterable[Tokens]], workers: Workers) -> stream.Text:
-    return lambda focus: stream.segments(chunks(), workers.segment_tokens, focus)
-
-
-@dataclass
-class Design:
-    """A new space's dimensions and settings, with whatever was read from the user's files."""
-
-    dimensions: int
-    settings: dict[str, Any]
-    min_count: int = 5
-    given: dict[str, Array] = field(default_factory=dict)
+    space: Space
     index_vectors: tuple[list[str], SparseRows] | None = None
 
 
-class Fit(NamedTuple):
-    """A new basis, and every row under it."""
+class Fitted(NamedTuple):
+    """A new basis, every row under it, and any settings that fitting has decided."""
 
-    arrays: dict[str, Array]
+    basis: dict[str, Array]
+    rows: Iterable[Rows] = ()
+    settings: Mapping[str, Any] = {}
+
+
+@dataclass
+class Revision:
+    """Rows for these `words`, in place of those that they had, and the words that lose theirs.
+
+    The file takes `changes` instead of the rows, if there are any; they are complete once the rows are used up.
+    """
+
+    words: Array
     rows: Iterable[Rows]
+    gone: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    changes: Iterable[Rows] | None = None
 
 
 class Kind:
-    """A kind of space. Its methods compute; they neither write nor keep state."""
+    """As it stands, a kind whose space the text does not change. `upkeep` has the two that follow the text."""
 
-    shape: ClassVar[Shape] = "listed"
-    # `folded` rows are recomputed when stale, `additive` rows take each change exactly, `none` need nothing.
-    upkeep: ClassVar[Literal["folded", "additive", "none"]] = "none"
+    # A dataclass of what `space add` takes for this kind.
+    Options: ClassVar[Any]
+    shape: ClassVar[Shape] = "none"
+    # Whether a refit moves the vectors, of which users must then be told.
+    drifts: ClassVar[bool] = False
+    # The questions for which a space of this kind is chosen unasked, each with its rank; the lowest goes first.
+    preferred_for: ClassVar[Mapping[str, int]] = {}
 
-    def design(self, options: Mapping[str, Any], rule: TokenRule, spaces: Mapping[str, Held]) -> Design:
+    def design(self, options: Any, rule: TokenRule, spaces: Mapping[str, Space]) -> Design:
         raise NotImplementedError
 
-    def fit(self, job: Job) -> Fit:
+    def fit(self, job: Job, parses: Parses) -> Fitted:
         """Start cold: the result depends on the text and the settings alone, but for a turn towards any held rows."""
         raise NotImplementedError
 
@@ -112,22 +81,26 @@ class Kind:
     def index_vectors(self, job: Job, ids: Array) -> SparseRows | None:
         return None
 
+    def absorb(self, job: Job, sign: int) -> Revision | None:
+        """Take in the job's text as it is added, or with a sign of -1 as it is removed."""
+        return None
 
-def options_of(kind: str, options_type: type[T], options: Mapping[str, Any]) -> T:
-    """Fill in a kind's options, and refuse by name any that belong to another."""
-    known = {item.name for item in fields(options_type)}  # type: ignore[arg-type]
-    for name in sorted(options.keys() - known):
-        raise UsageError(f"--{name.replace('_', '-')} does not apply to a {kind} space.")
-    return options_type(**options)
+    def is_due(self, space: Space, settings: Settings) -> bool:
+        """Whether the text has changed so much that the space is to be fitted again."""
+        return False
 
+    def refresh(self, job: Job, churn: Array, touched: Array | None) -> Revision | None:
+        """Make the space current, once the text has settled. `touched` has the changed words, if they are known."""
+        return None
 
-def read_word_list(path: source.FilePath, rule: TokenRule) -> list[str]:
-    """One word a line, as the index spells them."""
-    words = (line.strip(tokeniser.ASCII_SPACE) for line in source.read_lines(path))
-    return list(dict.fromkeys(tokeniser.normalise(word, rule) for word in words if word))
+    def verify(self, job: Job, churn: Array, *, is_current: bool) -> tuple[bool, str]:
+        """Whether the rows are what the text gives, and how that was found."""
+        return True, "the file and the read cache agree"
 
+    def scorer(self, space: Space, selection: Selection) -> Scorer:
+        """The space as queries see it, from the selected documents alone."""
+        raise NotImplementedError
 
-def word_filters(included: Iterable[str] | None, excluded: Iterable[str] | None) -> dict[str, Array]:
-    """Filters as a space keeps them."""
-    lists = {INCLUDED: included, EXCLUDED: excluded}
-    return {name: hash_words(list(words)) for name, words in lists.items() if words is not None}
+    def size(self, space: Space, selection: Selection) -> int | None:
+        """How many words the space has, if that is quick to say."""
+        return int(np.count_nonzero(self.scorer(space, selection).live))

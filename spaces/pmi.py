@@ -1,14 +1,13 @@
 """Rows of positive pointwise mutual information, from the stored tokens."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from lexspace.numeric import windows
 from lexspace.numeric.arrays import Array, SparseRows, split_by_weight
-from lexspace.spaces import windows as counting
-from lexspace.spaces.base import Job
+from lexspace.spaces.job import BLOCK_ENTRIES, Job
 
 R = TypeVar("R")
 
@@ -21,13 +20,13 @@ def context_rates(counts: Array, power: float) -> Array:
     return np.asarray(smoothed / max(smoothed.sum(), 1))
 
 
-def positive_pmi(counts: SparseRows, rates: Array, floor: float) -> SparseRows:
-    """ln(P(context | word) / rate(context)), where that is above `floor`."""
+def positive_pmi(counts: SparseRows, rates: Array) -> SparseRows:
+    """ln(P(context | word) / rate(context)), where that is positive."""
     totals = counts.row_sums(counts.values).astype(np.float32)
     ratios = counts.values.astype(np.float32)
     ratios /= rates.take(counts.columns)
     ratios /= np.repeat(totals, np.diff(counts.offsets))
-    kept = counts._replace(values=ratios).where(ratios > np.exp(np.float32(floor)))
+    kept = counts._replace(values=ratios).where(ratios > 1)
     np.log(kept.values, out=kept.values)
     return kept
 
@@ -39,23 +38,17 @@ class Contexts(NamedTuple):
     adjacent: int
     rates: Array
 
-    def associate(self, job: Job, ids: Array, floor: float, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
+    def associate(self, job: Job, ids: Array, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block of these words' PMI rows. Blocks depend on the counts alone."""
-        width = len(self.rates)
-        visits = job.lexicon.counts[ids].clip(max=job.sample or 2**62) * 2 * (job.settings.window + 1)
-        sizes = np.minimum(visits, width) + visits // 8 + counting.BLOCK_ENTRIES // _BLOCK_ROWS
-        weights = counting.distance_weights(job.settings)
-        census = counting.Census(
-            ids,
-            split_by_weight(sizes, counting.BLOCK_ENTRIES),
-            counting.columns_by_id(self.ids, len(job.lexicon)),
-            width,
-            partial(counting.window_rows, columns=len(self.ids), adjacent=self.adjacent, weights=weights),
-            job.sample,
-        )
-        found = census.over(
-            job.around(ids, job.settings.window),
-            job.workers,
-            lambda block, rows: finish(block, positive_pmi(rows, self.rates, floor)),
-        )
-        return job.workers.counted(f"Weighing {job.held.space.name}", found, census.blocks)
+        settings = job.text.settings
+        visits = job.lexicon.counts[ids].clip(max=job.sample or 2**62) * 2 * (settings.window + 1)
+        sizes = np.minimum(visits, len(self.rates)) + visits // 8 + BLOCK_ENTRIES // _BLOCK_ROWS
+        weights = settings.distance_weights()
+
+        def weighed(block: slice, found: windows.Windows) -> R:
+            counts = windows.weighted_counts(found, weights, columns=len(self.ids), adjacent=self.adjacent)
+            return finish(block, positive_pmi(counts, self.rates))
+
+        # A few rows are still halved, to give each core some.
+        parts = split_by_weight(sizes, min(BLOCK_ENTRIES, max(sizes.sum() // 2 + 1, BLOCK_ENTRIES // 20)))
+        return job.over_windows("Weighing", ids, parts, windows.columns_by_id(self.ids, len(job.lexicon)), weighed)

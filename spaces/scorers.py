@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from lexspace.errors import InputError, NotFoundError, UnknownWordError
+from lexspace.errors import InputError, NotFoundError, UnknownWordError, counted
 from lexspace.numeric import metrics
-from lexspace.numeric.arrays import Array, Codes, SparseRows, blocks, divide, lengths, unit
+from lexspace.numeric.arrays import Array, Codes, SparseRows, blocks, divide, lengths, shortened, unit
 from lexspace.numeric.metrics import Metric
+from lexspace.results import Component, Neighbour
 from lexspace.store.lexicon import Lexicon
-from lexspace.store.rows import Held
-from lexspace.store.settings import TokenRule
+from lexspace.store.rows import EntryRows, Rows, VectorRows
+from lexspace.store.spaces import Space
 from lexspace.text import tokeniser
+from lexspace.text.tokeniser import TokenRule
 
 _BLOCK_NUMBERS = 2_000_000
 
@@ -20,18 +22,24 @@ _BLOCK_NUMBERS = 2_000_000
 Search = Callable[[int], tuple[Array, Array]]
 
 
-class WordSpace:
+class Scorer:
     """The words of a space. Slot i holds the word `ids[i]` if `live[i]`."""
 
-    def __init__(self, held: Held, lexicon: Lexicon, rule: TokenRule, corpus: str | None = None) -> None:
-        self.held = held
-        self.space = held.space
+    rows: Rows
+
+    def __init__(self, space: Space, lexicon: Lexicon, rule: TokenRule, place: str, *, counted: bool = True) -> None:
+        """`place` is what messages call the text. Without `counted`, the lexicon is the space's own."""
+        self.space = space
+        self.rows = space.rows
+        self.ids = space.rows.ids
         self.lexicon = lexicon
         self.rule: TokenRule = rule
-        self.corpus = corpus
-        self.counted = held.space.shape != "listed"
-        self.ids = held.rows.ids
-        self.live = (self.ids > 0) & (lexicon.counts[self.ids] >= self.space.min_count)
+        self.place = place
+        self.counted = counted
+
+    @cached_property
+    def live(self) -> Array:
+        return np.asarray((self.ids > 0) & (self.lexicon.counts[self.ids] >= self.space.min_count))
 
     def refusal(self, question: str) -> InputError:
         article = "an" if self.space.kind[0] in "aeiou" else "a"
@@ -39,10 +47,14 @@ class WordSpace:
             f"The space {self.space.name!r} is {article} {self.space.kind} space, which cannot answer {question}."
         )
 
+    def require_operator_metric(self, metric: Metric | None) -> None:
+        if metric not in (None, "cosine", "inner"):
+            raise self.refusal(f"--metric {metric}; it has cosine and inner")
+
     def slots_of(self, ids: Array) -> Array:
         """Each word's slot, or -1."""
-        slots = self.held.rows.slots(ids)
-        return np.where(np.append(self.live, False)[slots], slots, -1)
+        is_common = self.lexicon.counts.take(ids, mode="clip") >= self.space.min_count
+        return np.where(is_common, self.rows.slots(ids), -1)
 
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
@@ -51,8 +63,7 @@ class WordSpace:
     def find(self, word: str) -> int:
         """The slot of the word as typed, or else as the index would spell it, or -1."""
         for spelling in self._spellings(word):
-            slot = int(self.held.rows.slots(np.array(self.lexicon.find(spelling))))
-            if slot >= 0 and self.live[slot]:
+            if (slot := int(self.slots_of(np.array(self.lexicon.find(spelling))))) >= 0:
                 return slot
         return -1 if self.counted else self._by_folded.get(word.casefold(), -1)
 
@@ -71,19 +82,22 @@ class WordSpace:
                 slots[place] = self._by_folded.get(words[place].casefold(), -1)
         return slots
 
-    def require_words(self) -> None:
-        if self.live.any():
-            return
+    def _why_empty(self) -> str:
         needed, commonest = self.space.min_count, self.lexicon.counts.max()
-        if self.space.kind == "cdt" and not commonest:
-            reason = "there is no parsed text"
-        elif commonest >= needed:
-            reason = "its word lists leave none, or an interrupted ingest has yet to be run again"
-        else:
-            reason = f"a word needs {needed} occurrences, and the commonest has {commonest}. "
-            reason += "Ingest more text, or add a space with a lower --min-count"
-        where = f" for the corpus {self.corpus!r}" if self.corpus else ""
-        raise NotFoundError(f"The space {self.space.name!r} has no vectors yet{where}: {reason}.")
+        if commonest >= needed:
+            return "its word lists leave none, or an interrupted ingest has yet to be run again"
+        return (
+            f"a word needs {needed} occurrences, and the commonest has {commonest}. "
+            "Ingest more text, or add a space with a lower --min-count"
+        )
+
+    def require_words(self) -> None:
+        # The first slots nearly always settle it, without a look at all.
+        first = self.ids[:100]
+        if not (self.lexicon.counts[first[first > 0]] >= self.space.min_count).any() and not self.live.any():
+            raise NotFoundError(
+                f"The space {self.space.name!r} has no vectors yet for {self.place}: {self._why_empty()}."
+            )
 
     def require(self, word: str) -> int:
         if (slot := self.find(word)) >= 0:
@@ -92,13 +106,12 @@ class WordSpace:
 
         self.require_words()
         count = max(int(self.lexicon.counts[self.lexicon.find(spelling)]) for spelling in self._spellings(word))
-        where = f"the corpus {self.corpus!r}" if self.corpus else "the index"
         if not self.counted:
             reason = f"is not in the space {self.space.name!r}"
         elif not count:
-            reason = f"is unseen: it does not occur in {where}"
+            reason = f"is unseen: it does not occur in {self.place}"
         elif count < self.space.min_count:
-            reason = f"is too rare: it occurs {count} time{'s' * (count > 1)} in {where}, "
+            reason = f"is too rare: it occurs {counted(count, 'time')} in {self.place}, "
             reason += f"and a vector needs {self.space.min_count}"
         else:
             reason = f"occurs {count:,} times, but the space {self.space.name!r} leaves it out"
@@ -135,6 +148,11 @@ class WordSpace:
                 return allowed[:n]
             wanted *= 2
 
+    def neighbours(self, search: Search, n: int, inputs: list[str]) -> list[Neighbour]:
+        found = self.top(search, n, inputs)
+        counts = self.counts(np.array([slot for slot, _, _ in found], int))
+        return [Neighbour(word, score, count) for (_, word, score), count in zip(found, counts, strict=True)]
+
     def among_live(self, scores: Array) -> Search:
         slots = np.flatnonzero(self.live)
         return lambda wanted: (slots, scores[slots])
@@ -146,8 +164,19 @@ class WordSpace:
     def around(self, slot: int, metric: Metric | None) -> Search:
         raise NotImplementedError
 
+    def in_context(self, word: str, context: str, n: int, metric: Metric | None) -> list[Neighbour]:
+        """The neighbours of the word as it is used beside these others."""
+        raise self.refusal("--context, which is for density spaces")
 
-class Projecting(WordSpace):
+    def describe(self, word: str, n: int, context: str | None) -> list[Component]:
+        """The parts of the word's operator."""
+        raise self.refusal("`query density`; add one with `lexspace space add density --kind density`")
+
+    def require_index_vectors(self) -> None:
+        raise self.refusal("`export --as index-vectors`, which is for random spaces")
+
+
+class BagScorer(Scorer):
     """A space in which a bag of words has a place."""
 
     def project(self, bags: SparseRows) -> Array:
@@ -158,9 +187,34 @@ class Projecting(WordSpace):
         """Vectors whose weighted sums rank bags of words as `project` does, or nearly."""
         raise NotImplementedError
 
+    def short_sketches(self, slots: Array) -> Codes:
+        """The same, no longer than a scan can afford, at one byte a number."""
+        codes = Codes.empty(len(slots), shortened(self.sketches(np.zeros(1, int))).shape[1])
+        for part in blocks(len(slots), _BLOCK_NUMBERS // self.space.dimensions + 1):
+            codes.put(part, shortened(self.sketches(slots[part])))
+        return codes
 
-class VectorSpace(Projecting):
+    def probabilities(self) -> Array:
+        """Each slot's share of the tokens; for imported vectors, by Zipf's law from the file's order."""
+        if self.counted:
+            return self.lexicon.shares(self.ids)
+        return np.asarray(1 / (np.maximum(self.ids, 1) * np.log(1.78 * len(self.ids) + 1)))
+
+
+class VectorScorer(BagScorer):
     """A space with one vector a word."""
+
+    rows: VectorRows | EntryRows
+    # Whether the direction that all its vectors share has been taken out of them.
+    is_centred = False
+
+    def guess(self, word: str) -> Array:
+        """A vector from the word's spelling alone."""
+        raise self.refusal("--guess")
+
+    def entries(self, slots: Array) -> Array | SparseRows:
+        """The vectors in the form in which they are held."""
+        return self.vectors(slots)
 
     def vectors(self, slots: Array) -> Array:
         raise NotImplementedError
@@ -187,7 +241,7 @@ class VectorSpace(Projecting):
     @cached_property
     def _is_full(self) -> bool:
         """Where hardly any number is zero, overlap is taken between the positive dimensions."""
-        return self.space.shape == "dense" or (self.vectors(self.ranked(100)) != 0).mean() > 0.95
+        return self.is_centred or (self.vectors(self.ranked(100)) != 0).mean() > 0.95
 
     def similarities(self, first: Array, second: Array, metric: Metric | None) -> Array:
         parts = (self.compare(self.vectors(first[b]), self.vectors(second[b]), metric) for b in self.in_blocks(first))
@@ -219,9 +273,7 @@ class VectorSpace(Projecting):
             slots = np.flatnonzero(highest >= least)
             if not error:
                 return slots, highest[slots]
-            return slots, bound(
-                divide(directions @ self.vectors(slots).T, self.held.rows.fields["lengths"][slots]).clip(-1, 1), 0
-            )
+            return slots, bound(divide(directions @ self.vectors(slots).T, self.rows.lengths[slots]).clip(-1, 1), 0)
 
         return search
 
@@ -234,28 +286,35 @@ class VectorSpace(Projecting):
         raise NotImplementedError
 
 
-class DenseSpace(VectorSpace):
+class DenseScorer(VectorScorer):
+    rows: VectorRows
+
     def vectors(self, slots: Array) -> Array:
-        return self.held.rows.vectors(slots)
+        return self.rows.vectors(slots)
+
+    def short_sketches(self, slots: Array) -> Codes:
+        return Codes(self.rows.codes[slots], self.rows.scales[slots] * self.rows.lengths[slots])
 
     @cached_property
     def _stored_error(self) -> float:
-        return float(self.held.rows.fields["errors"].max())
+        return float(self.rows.errors.max())
 
     def _rough_cosines(self, directions: Array) -> tuple[Array, float]:
         queries = Codes.of(directions)
         error = float(lengths(queries.take(slice(None))[:, : directions.shape[1]] - directions).max())
-        return self.held.rows.codes().products(queries), self._stored_error + error * (1 + self._stored_error) + 1e-5
+        return self.rows.coded().products(queries), self._stored_error + error * (1 + self._stored_error) + 1e-5
 
 
-class SparseSpace(VectorSpace):
-    def sparse(self, slots: Array) -> SparseRows:
-        return self.held.rows.matrix.take(slots)
+class SparseScorer(VectorScorer):
+    rows: EntryRows
+
+    def entries(self, slots: Array) -> SparseRows:
+        return self.rows.matrix.take(slots)
 
     def vectors(self, slots: Array) -> Array:
-        rows = self.sparse(slots)
+        rows = self.entries(slots)
         return rows._replace(values=rows.values.astype(np.float32)).dense(self.space.dimensions)
 
     def _rough_cosines(self, directions: Array) -> tuple[Array, float]:
-        products = np.stack([self.held.rows.matrix.times(direction) for direction in directions])
-        return divide(products, self.held.rows.fields["lengths"]).clip(-1, 1), 0
+        products = np.stack([self.rows.matrix.times(direction) for direction in directions])
+        return divide(products, self.rows.lengths).clip(-1, 1), 0

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array
+from lexspace.numeric.arrays import Array, offsets_of
 from lexspace.store.lexicon import Lexicon
 
 _SHORTLIST = 300
@@ -21,10 +21,10 @@ def near_spellings(word: str, lexicon: Lexicon, ids: Array) -> list[str]:
     wanted = np.zeros((256, 256), np.uint8)
     wanted[typed[:-1], typed[1:]] = 1
     wanted[typed[1:], typed[:-1]] = 1
-    hits = np.add.reduceat(wanted[lexicon.spellings[:-1], lexicon.spellings[1:]], lexicon.starts[:-1], dtype=np.int32)[
-        ids
-    ]
-    sizes = np.diff(lexicon.starts)[ids]
+    spellings = lexicon.spellings.subset(ids)
+    # A byte that UTF-8 never has marks each word's two ends.
+    marked, sizes = np.insert(spellings.data, spellings.offsets, 0xFF), np.diff(spellings.offsets) + 1
+    hits = np.add.reduceat(wanted[marked[:-1], marked[1:]], offsets_of(sizes)[:-1], dtype=np.int32)
     overlap = np.minimum(hits, len(typed) - 1) / (np.maximum(sizes, len(typed) - 1) + 1)
     shortlist = ids[np.lexsort((-lexicon.counts[ids], -overlap))[:_SHORTLIST]]
     matcher = SequenceMatcher(b=word.lower())

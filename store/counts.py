@@ -1,165 +1,98 @@
-"""Words, their counts and their co-occurrences."""
+"""The tables of words, their counts and their co-occurrences."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array, SparseRows, padded, positions_by_id
-from lexspace.store.lexicon import Lexicon
+from lexspace.numeric.arrays import Array, positions_by_id
 from lexspace.store.session import Session
+from lexspace.store.strings import Strings
+from lexspace.store.vocabulary import Tally
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-
-class Tally(NamedTuple):
-    """By word id: tokens, uses as a lemma, and tokens added plus tokens removed."""
-
-    counts: Array
-    lemmas: Array
-    moved: Array
-
-    @staticmethod
-    def zeros(size: int) -> Tally:
-        return Tally(*np.zeros((3, size), np.int64))
+# A row's whole weight, in SQL. See `Pairs.table`.
+WEIGHT = "weight + CASE WHEN distance > 0 THEN count * ({scale} // distance) ELSE 0 END"
 
 
 class Pairs(NamedTuple):
-    """Co-occurrences of some words with contexts whose ids are no higher. `weights` lies beside the counts."""
+    """Co-occurrences of words with contexts whose ids are no higher."""
 
-    words: Array
-    counts: SparseRows
-    weights: Array
+    word: Array
+    context: Array
+    uses: Array
+    weight: Array
 
-    def table(self, sign: int) -> pa.Table:
+    def table(self, sign: int, scale: int) -> pa.Table:
+        """Most pairs occur once, and their distance takes far fewer bits than their weight.
+
+        DuckDB packs a thousand numbers at a time into the bits that the largest needs, so like rows go together.
+        """
         import pyarrow as pa
 
-        def signed(amounts: Array) -> Array:
-            return np.asarray(np.multiply(amounts, sign, dtype=np.promote_types(amounts.dtype, np.int32)))
-
-        words = np.repeat(self.words.astype(np.int32), np.diff(self.counts.offsets))
+        order = np.argsort(self.uses.clip(max=4).astype(np.int8), kind="stable")
+        word, context, uses, weight = (column.take(order) for column in self)
+        once = slice(int(uses.clip(max=2).searchsorted(2)))
+        distances = np.zeros(len(uses), np.int8)
+        # The scale is below 2²⁸, and so is the weight of a single use.
+        quotients, remainders = np.divmod(np.int32(scale), weight[once].astype(np.int32))
+        distances[once] = np.where(remainders == 0, quotients, 0)
+        weight *= distances == 0
         return pa.table(
-            {
-                "word": words,
-                "context": self.counts.columns,
-                "count": signed(self.counts.values),
-                "weight": signed(self.weights),
-            }
+            {"word": word, "context": context, "count": sign * uses, "weight": sign * weight, "distance": distances}
         )
 
 
-@dataclass
-class Vocabulary:
-    """Every word by id, null where an id is out of use, with its totals over all corpora."""
-
-    words: pa.Array
-    totals: Tally
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def lexicon(self) -> Lexicon:
-        return Lexicon.of(self.words, self.totals.counts)
-
-    def add(self, tally: Tally) -> None:
-        size = len(self)
-        self.totals = Tally(*(padded(a, size) + padded(b, size) for a, b in zip(self.totals, tally, strict=True)))
-
-    def enter(self, words: pa.Array, counts: Array) -> Array:
-        """The id of each of some distinct words. New ones are numbered commonest first, which stores best."""
-        import pyarrow as pa
-        import pyarrow.compute as pc
-
-        places = pc.index_in(self.words, value_set=words).fill_null(-1).to_numpy()
-        ids = np.zeros(len(words), np.int32)
-        ids[places[places >= 0]] = np.flatnonzero(places >= 0)
-        new = np.flatnonzero(ids == 0)
-        new = new[np.argsort(-counts[new], kind="stable")]
-        ids[new] = len(self) + np.arange(len(new))
-        self.words = pa.concat_arrays([self.words, words.take(new)])
-        return ids
-
-    def in_use(self) -> Array:
-        return padded((self.totals.counts > 0) | (self.totals.lemmas > 0), len(self))
-
-    def forget_unused(self) -> None:
-        import pyarrow.compute as pc
-
-        self.words = pc.if_else(self.in_use(), self.words, None)
-
-
-def load_tally(session: Session, size: int, corpus: int | None = None) -> Tally:
-    words, *columns = session.columns(
-        "SELECT word, count, lemmas, moved FROM store_count WHERE ($1::INTEGER IS NULL OR corpus = $1) AND word < $2",
-        corpus,
-        size,
+def load_tally(session: Session, corpus: int | None = None) -> Tally:
+    columns = session.columns(
+        "SELECT word, count, lemmas, churn FROM store_count WHERE $1::INTEGER IS NULL OR corpus = $1", corpus
     )
-    tally = Tally.zeros(size)
-    for total, column in zip(tally, columns, strict=True):
-        np.add.at(total, words, column)
-    return tally
+    return Tally.total([Tally(*columns)])
 
 
-def load_vocabulary(session: Session, size: int) -> Vocabulary:
+def load_spellings(session: Session, size: int) -> Strings:
+    """By id; one that is out of use is spelt as nothing."""
     import pyarrow as pa
 
     table = session.table("SELECT id, word FROM store_word")
     places = positions_by_id(table["id"].to_numpy(), size)
-    words = table["word"].combine_chunks().cast(pa.large_string()).take(pa.array(places, mask=places < 0))
-    return Vocabulary(words, load_tally(session, size))
+    return Strings.of(table["word"].take(pa.array(places, mask=places < 0)))
 
 
-def save_words(session: Session, vocabulary: Vocabulary, in_use_before: Array) -> None:
-    """Store the words that came into use, and delete those that fell out of it."""
-    now = vocabulary.in_use()
-    before = padded(in_use_before, len(now))
-    session.delete("store_word", "id", np.flatnonzero(before & ~now))
-    new = np.flatnonzero(now & ~before)
-    session.insert("store_word", {"id": new, "word": vocabulary.words.take(new)})
+def save_words(session: Session, spellings: Strings, new: Array, gone: Array) -> None:
+    session.delete("store_word", "id", gone)
+    if len(new):
+        session.insert("store_word", {"id": new, "word": spellings.subset(new).arrow()})
 
 
 def append_tally(session: Session, corpus: int, tally: Tally) -> None:
-    words = np.flatnonzero((tally.moved != 0) | (tally.lemmas != 0))
-    columns = {"count": tally.counts[words], "lemmas": tally.lemmas[words], "moved": tally.moved[words]}
-    session.insert("store_count", {"word": words, **columns}, corpus=corpus)
+    columns = {"word": tally.words, "count": tally.counts, "lemmas": tally.lemmas, "churn": tally.churn}
+    session.insert("store_count", columns, corpus=corpus)
 
 
-def append_pairs(session: Session, corpus: int, blocks: Iterable[Pairs], sign: int) -> None:
-    session.insert_all("store_pair", (block.table(sign) for block in blocks), corpus=corpus)
+def replace_pairs(session: Session, corpus: int, tables: Iterable[pa.Table]) -> int:
+    """Store all of a corpus's pairs, each once. Gives the number of rows."""
+    for table in ("store_pair", "store_pair_change"):
+        session.run(f"DELETE FROM {table} WHERE corpus = {corpus}")
+    return session.insert_all("store_pair", tables, corpus=corpus)
 
 
-def load_pairs(session: Session, corpus: int) -> Iterator[list[Array]]:
-    """Word, context, count and weight of every signed change."""
-    for batch in session.batches(
-        f"SELECT word, context, count, weight FROM store_pair WHERE corpus = {corpus}", 250_000
-    ):
-        yield [column.to_numpy() for column in batch.columns]
+def append_pair_changes(session: Session, corpus: int, tables: Iterable[pa.Table]) -> int:
+    return session.insert_all("store_pair_change", tables, corpus=corpus)
+
+
+def load_pairs(session: Session, corpus: int, scale: int) -> Iterator[Pairs]:
+    """The pairs, and every signed change to them."""
+    rows = f"SELECT word, context, count, {WEIGHT.format(scale=scale)} FROM {{}} WHERE corpus = {corpus}"
+    for table in ("store_pair", "store_pair_change"):
+        for batch in session.batches(rows.format(table), 250_000):
+            yield Pairs(*(column.to_numpy() for column in batch.columns))
 
 
 def corpora_counted(session: Session) -> list[int]:
-    found = session.rows("SELECT DISTINCT corpus FROM store_count UNION SELECT DISTINCT corpus FROM store_pair")
-    return [corpus for (corpus,) in found]
-
-
-def spell(session: Session, ids: Array) -> list[str]:
-    words = dict(
-        session.rows("SELECT id, word FROM store_word WHERE id IN (SELECT unnest(?::INTEGER[]))", ids.tolist())
-    )
-    return [words[number] for number in ids.tolist()]
-
-
-def contexts_of(session: Session, word: int, corpus: int | None) -> tuple[Array, Array]:
-    """The ids that stand within the window of a word, and how often."""
-    contexts, counts = session.columns(
-        """SELECT context, sum(count)::BIGINT FROM (
-               SELECT corpus, context, count FROM store_pair WHERE word = $1
-               UNION ALL SELECT corpus, word, count FROM store_pair WHERE context = $1 AND word > $1)
-           WHERE $2::INTEGER IS NULL OR corpus = $2 GROUP BY context HAVING sum(count) <> 0""",
-        word,
-        corpus,
-    )
-    return contexts, counts
+    tables = ("store_count", "store_pair", "store_pair_change")
+    return [corpus for (corpus,) in session.rows(" UNION ".join(f"SELECT DISTINCT corpus FROM {t}" for t in tables))]

@@ -30,6 +30,9 @@ SIDECAR_MARK = "writer.lock"
 FOREVER = float("inf")
 READER_PATIENCE = 2.0
 _RETRY_SECONDS = 0.05
+# A writer waits this long for a read-only client before it goes on with a copy of the file.
+_WRITER_PATIENCE = 1.0
+_COPIED_BYTES = 4 << 20
 
 # Closing any connection drops the whole process's POSIX lock on the file, so threads take turns.
 _turns: dict[Path, threading.RLock] = {}
@@ -40,7 +43,7 @@ class PendingMigrationError(StorageError):
 
 
 class Database:
-    """An index file. No lock or connection outlives a `with` block."""
+    """An index file. No lock on it outlives a `with` block."""
 
     def __init__(
         self, path: Path, *, memory: int | None = None, threads: int | None = None, spill: bool = True
@@ -167,14 +170,70 @@ class Database:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _migrate(self, patience: float) -> None:
-        if self._read_only_part():
-            self._migrate_a_copy(patience)
-            return
-        with self._opened(True, patience, verified=False):
-            pass
+        """Upgrade a copy, and put it in the file's place if that can be written. Else only this process reads it."""
         log.info("Upgrading %s to this release's format.", self.path)
-        with self._turn(), locks.held_fairly(self.lock("file"), shared=False):
-            self._upgrade(self.path)
+        if not self._read_only_part():
+            try:
+                with locks.held(self.lock("upgrade")):
+                    self._migrate_for_good(patience)
+                return
+            except (OSError, StorageError) as error:
+                if isinstance(error, IndexBusyError) or not engine.is_full_disk(error):
+                    raise
+        folder = tempfile.TemporaryDirectory(prefix="lexspace-")
+        with explaining_os_errors(f"upgrade a temporary copy of {self.path}"):
+            self._upgraded = self._upgrade_into(Path(folder.name, "index.duckdb"), patience), folder
+        log.info("It cannot be written, so only a temporary copy was upgraded.")
+
+    def _migrate_for_good(self, patience: float) -> None:
+        from lexspace.store import snapshot
+
+        with suppress(PendingMigrationError), self._opened(False, patience):
+            # Another process has done it meanwhile.
+            return
+        if not permissions.can_replace(self.path):
+            with self._opened(True, patience, verified=False):
+                pass
+            with self._turn(), locks.held_fairly(self.lock("file"), shared=False):
+                self._upgrade(self.path)
+            return
+        with drafts.folder_in(self.sidecar) as folder:
+            copy = Database(folder / "upgraded.duckdb", memory=self._memory)
+            signature = self._upgrade_into(copy.path, patience)
+            with copy._opened(False, 0, locked=False) as session:
+                snapshot.copy(session, folder / "compact.duckdb")
+            with self._opened(False, patience, verified=False):
+                if self.signature() != signature:
+                    raise StorageError(f"{self.path} was changed during its upgrade. Run the command again.")
+                permissions.keep(self.path, folder / "compact.duckdb")
+                drafts.put_in_place(folder / "compact.duckdb", self.path)
+                self.wal.unlink(missing_ok=True)
+
+    def _upgrade_into(self, copy: Path, patience: float) -> list[int]:
+        """Gives the signature of the file that was copied."""
+        with self._opened(False, patience, verified=False), self._copied(copy), engine.room_for_log(copy):
+            signature = self.signature()
+            if self.wal.exists():
+                shutil.copyfile(self.wal, engine.log_of(copy))
+        self._upgrade(copy)
+        return signature
+
+    @contextmanager
+    def _copied(self, target: Path) -> Iterator[None]:
+        """Closing any descriptor of the file drops this process's lock on it, so ours stays open for the block."""
+        with self.path.open("rb") as original:
+            with target.open("wb") as copy:
+                shutil.copyfileobj(original, copy, _COPIED_BYTES)
+            yield
+
+    def _leave_to_readers(self) -> None:
+        """If only read-only clients hold the file, let them keep it, and put a copy in its place to go on with."""
+        with suppress(IndexBusyError, OSError), self._opened(False, 0), drafts.folder_in(self.sidecar) as folder:
+            if permissions.can_replace(self.path):
+                with self._copied(folder / "copy.duckdb"):
+                    permissions.keep(self.path, folder / "copy.duckdb")
+                    drafts.put_in_place(folder / "copy.duckdb", self.path)
+                log.info("A read-only client holds %s. It will see this update only once it reconnects.", self.path)
 
     def _upgrade(self, file: Path) -> None:
         import duckdb
@@ -185,18 +244,9 @@ class Database:
         except duckdb.Error as error:
             raise StorageError(f"Cannot upgrade {self.path}, which is unchanged. {error}") from error
 
-    def _migrate_a_copy(self, patience: float) -> None:
-        log.info("%s is read-only and in an earlier format, so a temporary copy is upgraded.", self.path)
-        with explaining_os_errors(f"copy {self.path}"), self._opened(False, patience, verified=False):
-            signature, folder = self.signature(), tempfile.TemporaryDirectory(prefix="lexspace-")
-            for file in filter(Path.exists, (self.path, self.wal)):
-                shutil.copyfile(file, Path(folder.name, file.name))
-        self._upgrade(Path(folder.name, self.path.name))
-        self._upgraded = signature, folder
-
     def _file(self) -> Path:
-        if self._upgraded and self._upgraded[0] == self.signature() and self._read_only_part():
-            return Path(self._upgraded[1].name, self.path.name)
+        if self._upgraded and self._upgraded[0] == self.signature():
+            return Path(self._upgraded[1].name, "index.duckdb")
         return self.path
 
     def _turn(self) -> threading.RLock:
@@ -207,7 +257,7 @@ class Database:
         self, writing: bool, patience: float, *, locked: bool = True, verified: bool = True
     ) -> Iterator[Session]:
         deadline = time.monotonic() + patience
-        announced = False
+        next_copy, announced = time.monotonic() + _WRITER_PATIENCE, False
         while True:
             with ExitStack() as stack:
                 stack.enter_context(self._turn())
@@ -217,7 +267,7 @@ class Database:
                 if writing:
                     stack.enter_context(engine.room_for_log(self.path))
                 session = Session(stack.enter_context(self._connection()))
-                holder = engine.attach(session, self._file(), writing=writing)
+                holder = engine.attach(session, self.path if writing else self._file(), writing=writing)
                 if holder is None:
                     if verified:
                         self._verify(session)
@@ -230,6 +280,9 @@ class Database:
             if patience == FOREVER and not announced:
                 log.warning("Waiting for %s to close %s.", holder, self.path)
                 announced = True
+            if writing and patience == FOREVER and time.monotonic() >= next_copy:
+                self._leave_to_readers()
+                next_copy = time.monotonic() + 5 * _WRITER_PATIENCE
             time.sleep(_RETRY_SECONDS)
 
     @contextmanager
@@ -250,6 +303,11 @@ class Database:
 
     def close(self) -> None:
         self._idle = None
+
+    def limit(self, memory: int, threads: int) -> None:
+        """For the engine from now on."""
+        if (memory, threads) != (self._memory, self._threads):
+            self._memory, self._threads, self._idle = memory, threads, None
 
     def _verify(self, session: Session) -> None:
         import duckdb

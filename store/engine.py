@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -102,6 +104,10 @@ def attach(session: Session, path: Path, *, writing: bool) -> str | None:
         raise
     session.run("USE lexspace; SET enable_progress_bar = false")
     return None
+
+
+def is_full_disk(error: Exception) -> bool:
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
 
 
 def is_damage(error: Exception) -> bool:

@@ -2,105 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array, concatenated_ranges, hash_runs, offsets_of
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-# Never part of UTF-8, so it can stand between any two words.
-_SEPARATOR = b"\xff"
+from lexspace.numeric.arrays import Array, concatenated_ranges, offsets_of
+from lexspace.store.strings import Strings
 
 
+@dataclass(frozen=True)
 class Lexicon:
-    """Words by id. Id 0 is no word, and an id that has fallen out of use is spelt as nothing."""
+    """Words by id. Id 0 is no word, and an id that has fallen out of use may be spelt as nothing."""
 
-    def __init__(self, spellings: Array, starts: Array, counts: Array) -> None:
-        self.spellings = spellings
-        # Word i lies between the separators at starts[i] and starts[i + 1].
-        self.starts = starts
-        self.counts = counts
-
-    @staticmethod
-    def of(words: pa.Array, counts: Array) -> Lexicon:
-        """From an Arrow array of words by id, null where there is none."""
-        import pyarrow as pa
-
-        strings = words.cast(pa.large_binary()).fill_null(b"")
-        offsets = np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, strings.offset * 8)
-        data = np.frombuffer(strings.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
-        offsets = offsets - offsets[0]
-        return Lexicon(np.insert(data, offsets, _SEPARATOR[0]), offsets + np.arange(len(offsets)), counts)
+    spellings: Strings
+    # A 64-bit hash of each word's spelling, the same in every index.
+    hashes: Array
+    counts: Array
+    # Tables of sorted hashes, each with its ids beside it. The last is made on demand, for the newest words.
+    tables: list[tuple[Array, Array]] = field(default_factory=list)
 
     @staticmethod
     def of_list(words: list[str]) -> Lexicon:
         """Words without counts, numbered from 1."""
-        import pyarrow as pa
+        spellings = Strings.of_list(["", *words])
+        return Lexicon(spellings, spellings.hashes(), np.zeros(len(spellings), np.int64))
 
-        return Lexicon.of(pa.array([None, *words], pa.large_string()), np.zeros(len(words) + 1, np.int64))
+    @staticmethod
+    def of_arrays(arrays: Mapping[str, Array], counts: Array | None = None) -> Lexicon:
+        counts = np.zeros(len(arrays["hashes"]), np.int64) if counts is None else counts
+        table = arrays["sorted_hashes"], arrays["sorted_ids"]
+        return Lexicon(Strings(arrays["offsets"], arrays["data"]), arrays["hashes"], counts, [table])
 
     def arrays(self) -> dict[str, Array]:
-        """The constructor's arguments."""
-        return {"spellings": self.spellings, "starts": self.starts, "counts": self.counts}
+        return {**vars(self.spellings), "hashes": self.hashes, **self.sorted_arrays()}
+
+    def sorted_arrays(self) -> dict[str, Array]:
+        return dict(zip(("sorted_hashes", "sorted_ids"), self._table(0), strict=True))
 
     def with_counts(self, counts: Array) -> Lexicon:
-        return Lexicon(self.spellings, self.starts, counts)
+        return replace(self, counts=counts)
 
     def extended(self, counts: Array) -> Lexicon:
         """With further ids, which have these counts and no spelling."""
-        spellings = np.pad(self.spellings, (0, len(counts)), constant_values=_SEPARATOR[0])
-        starts = np.append(self.starts, self.starts[-1] + 1 + np.arange(len(counts)))
-        return Lexicon(spellings, starts, np.append(self.counts, counts))
+        spellings = replace(self.spellings, offsets=np.pad(self.spellings.offsets, (0, len(counts)), "edge"))
+        return Lexicon(spellings, np.pad(self.hashes, (0, len(counts))), np.append(self.counts, counts))
 
     def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    @cached_property
-    def _bytes(self) -> bytes:
-        return self.spellings.tobytes()
-
-    @cached_property
-    def _ids(self) -> dict[bytes, int]:
-        return {word: number for number, word in enumerate(self._bytes.split(_SEPARATOR)[1:-1])}
+        return len(self.spellings)
 
     def word(self, number: int) -> str:
-        return self._bytes[self.starts[number] + 1 : self.starts[number + 1]].decode()
+        return self.spellings[number]
 
     def words(self, ids: Array) -> list[str]:
-        text = self._bytes
-        bounds = zip((self.starts[ids] + 1).tolist(), self.starts[ids + 1].tolist(), strict=True)
-        return [text[start:stop].decode() for start, stop in bounds]
+        return self.spellings.take(ids)
+
+    def _table(self, first: int) -> tuple[Array, Array]:
+        order = np.argsort(self.hashes[first:]) + first
+        return self.hashes[order], order.astype(np.int32)
+
+    def _all_tables(self) -> list[tuple[Array, Array]]:
+        if (covered := sum(len(ids) for _, ids in self.tables)) < len(self):
+            self.tables.append(self._table(covered))
+        return self.tables
 
     def find(self, word: str) -> int:
         """The word's id, or 0."""
-        place = self._bytes.find(_SEPARATOR + word.encode(errors="surrogatepass") + _SEPARATOR, 1)
-        return 0 if place < 0 else int(np.searchsorted(self.starts, place))
+        if word:
+            (wanted,) = Strings.of_list([word]).hashes()
+            for hashes, ids in self._all_tables():
+                for number in ids[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")].tolist():
+                    if self.word(number) == word:
+                        return int(number)
+        return 0
 
-    def find_all(self, words: Iterable[str]) -> Array:
-        ids = self._ids
-        return np.array([ids.get(word.encode(errors="surrogatepass"), 0) for word in words], np.int64)
+    def find_all(self, words: Iterable[str] | Strings) -> Array:
+        wanted = words if isinstance(words, Strings) else Strings.of_list(list(words))
+        keys, found = wanted.hashes(), np.zeros(len(wanted), np.int64)
+        # Sorted keys are found several times as fast in a large table.
+        order = np.argsort(keys)
+        for hashes, ids in self._all_tables():
+            places = hashes.searchsorted(keys[order])
+            hits = np.flatnonzero(hashes.take(places, mode="clip") == keys[order]) if len(hashes) else places[:0]
+            found[order[hits]] = ids[places[hits]]
+        for place in self._misspelt(found, wanted).tolist():
+            found[place] = self.find(wanted[place])
+        return np.where(np.diff(wanted.offsets) > 0, found, 0)
+
+    def _misspelt(self, ids: Array, wanted: Strings) -> Array:
+        """The places at which a word has only its hash in common with the one that was wanted."""
+        places = np.flatnonzero(ids)
+        sizes = wanted.sizes(places)
+        alike = sizes == self.spellings.sizes(ids[places])
+        same, sizes = places[alike], sizes[alike]
+        ours = self.spellings.data[concatenated_ranges(self.spellings.offsets[ids[same]], sizes)]
+        differing = np.flatnonzero(ours != wanted.data[concatenated_ranges(wanted.offsets[same], sizes)])
+        return np.union1d(places[~alike], same[offsets_of(sizes).searchsorted(differing, "right") - 1])
 
     def shares(self, ids: Array) -> Array:
         """The part of all tokens that each word makes up."""
         return np.asarray(self.counts[ids] / max(1, self.counts.sum()))
 
-    def hashes(self, ids: Array) -> Array:
-        """A 64-bit hash of each word's spelling."""
-        starts = self.starts[ids] + 1
-        sizes = self.starts[ids + 1] - starts
-        return hash_runs(self.spellings[concatenated_ranges(starts, sizes)], offsets_of(sizes))
+    def alphabetical(self, ids: Array) -> Array:
+        words = self.words(ids)
+        return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
 
     def by_frequency(self, ids: Array) -> Array:
         """The order that puts the commonest first and breaks ties by the word."""
-        words = self.words(ids)
-        alphabetical = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        alphabetical = self.alphabetical(ids)
         return alphabetical[np.argsort(-self.counts[ids[alphabetical]], kind="stable")]
 
 
 def hash_words(words: list[str]) -> Array:
-    return Lexicon.of_list(words).hashes(np.arange(1, len(words) + 1))
+    return Strings.of_list(words).hashes()

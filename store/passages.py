@@ -1,132 +1,139 @@
-"""Stored text, as passages: whole documents, or pieces of long ones."""
+"""The tables of documents, their passages and their arcs: written from the cache, and read back into one."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from lexspace.numeric.arrays import Array, split_by_weight
-from lexspace.store.files import FileRecord
-from lexspace.store.session import Session, list_parts
+from lexspace.numeric.arrays import Array, blocks, concatenated_ranges, offsets_of, split_by_weight
+from lexspace.store.batches import Batch, Labels
+from lexspace.store.documents import ARCS, DATES_MARK, PASSAGES, Arcs, Documents
+from lexspace.store.session import Session, list_array, list_parts
+from lexspace.store.state import State
+from lexspace.store.strings import Strings
+from lexspace.text.documents import NO_HEAD
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-# Opens the index for one read. Long jobs pass one that lets go of the file between reads.
-Opener = Callable[[], AbstractContextManager[Session]]
-
-# Small enough that one read's memory serves the next.
-READ_TOKENS = 4_000_000
-
-
-class Span(NamedTuple):
-    """The passages of a file numbered from `start` up to `stop`."""
-
-    file: int
-    start: int
-    stop: int
-    tokens: int
+_STEP_TOKENS = 1_000_000
+_STEP_PASSAGES = 100_000
 
 
-class Tokens(NamedTuple):
-    """Passages in reading order. Passage i holds `ids[offsets[i]:offsets[i + 1]]`."""
-
-    file: Array
-    number: Array
-    document: Array
-    offsets: Array
-    ids: Array
-
-    @staticmethod
-    def of(table: pa.Table) -> Tokens:
-        file, number, document = (table[name].to_numpy() for name in ("file", "number", "document"))
-        return Tokens(file, number, document, *list_parts(table["ids"]))
-
-    def document_starts(self) -> Array:
-        """The passages that begin a document; the first always counts as one."""
-        changed = (np.diff(self.file, prepend=-1) != 0) | (np.diff(self.document, prepend=-1) != 0)
-        return np.flatnonzero(changed)
+def _nulled(strings: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(strings, ""), None, strings)
 
 
-def spans_of(records: Sequence[FileRecord]) -> list[Span]:
-    return [Span(record.id, 0, record.passages, record.tokens) for record in records]
-
-
-def all_spans(session: Session) -> list[Span]:
-    return [Span(*row) for row in session.rows("SELECT id, 0, passages, tokens FROM store_file")]
-
-
-def _bounded(spans: Sequence[Span], most_tokens: int) -> Iterator[list[Span]]:
-    pieces: list[Span] = []
-    for span in sorted(spans):
-        parts = span.tokens // most_tokens + 1
-        step = max(1, -(-(span.stop - span.start) // parts))
-        for start in range(span.start, span.stop, step):
-            pieces.append(Span(span.file, start, min(start + step, span.stop), span.tokens // parts))
-    for group in split_by_weight(np.array([piece.tokens for piece in pieces], np.int64), most_tokens):
-        yield pieces[group]
-
-
-def _select(session: Session, spans: list[Span], columns: str) -> pa.Table:
-    """Plain ranges let DuckDB skip blocks and keep the stored order; what they let through in excess is dropped."""
-    files, starts, stops, _ = map(np.array, zip(*spans, strict=True))
-    scattered = files[-1] - files[0] >= 2 * len(files)
-    chosen = f"AND file IN (SELECT unnest({files.tolist()}))" * bool(scattered)
-    table = session.table(
-        f"SELECT {columns} FROM store_passage WHERE (file, number) >= ({files[0]}, {starts[0]}) "
-        f"AND (file, number) < ({files[-1]}, {stops[-1]}) AND file BETWEEN {files[0]} AND {files[-1]} "
-        f"AND number >= {starts.min()} AND number < {stops.max()} {chosen}"
+def _document_table(documents: Documents, rows: Array) -> pa.Table:
+    mark = pa.scalar(DATES_MARK, pa.large_string())
+    metas = pc.binary_join_element_wise(documents.metas.subset(rows).arrow(), pa.scalar("", mark.type), mark)
+    parts = pc.split_pattern(metas, DATES_MARK)
+    columns = {name: getattr(documents, name)[rows] for name in ("corpus", "file", "number", "passage")}
+    return pa.table(
+        {
+            "key": documents.keys[rows],
+            **columns,
+            "tokens": documents.sizes(rows),
+            "id": _nulled(documents.ids.subset(rows).arrow()),
+            "meta": pc.list_element(parts, 0),
+            "dated": _nulled(pc.list_element(parts, 1)),
+        }
     )
-    keys = table["file"].to_numpy().astype(np.int64) << 32 | table["number"].to_numpy()
-    places = np.searchsorted(files << 32 | starts, keys, "right") - 1
-    # Passages appended to a file lie out of order.
-    order = np.flatnonzero(keys < (files << 32 | stops)[places])
-    order = order[np.argsort(keys[order], kind="stable")]
-    return table if np.array_equal(order, np.arange(len(keys))) else table.take(order)
 
 
-def read(opener: Opener, spans: Sequence[Span], most_tokens: int, *, text: bool = False) -> Iterator[pa.Table]:
-    """The spans' passages in reading order, about `most_tokens` at a time."""
-    for group in _bounded(spans, most_tokens):
-        with opener() as session:
-            table = _select(session, group, "file, number, document, ids" + ", text" * text)
-        if table.num_rows:
-            yield table
+def _passage_table(documents: Documents, numbers: Array, rows: Array) -> pa.Table:
+    """For rising passages, each beside its document's row."""
+    starts = documents.passage_tokens[numbers]
+    following = documents.passage_tokens.take(numbers + 1, mode="clip")
+    is_last = numbers + 1 == documents.bounds[rows + 1, PASSAGES]
+    sizes = np.where(is_last, documents.starts[rows + 1] - 1, following) - starts
+    texts = documents.passage_texts(numbers[0], numbers[-1] + 1).arrow()
+    return pa.table(
+        {
+            "document": documents.keys[rows],
+            "number": numbers - documents.bounds[rows, PASSAGES],
+            "start": starts - documents.starts[rows],
+            "ids": list_array(offsets_of(sizes), documents.tokens.take(concatenated_ranges(starts, sizes))),
+            "text": texts if len(texts) == len(numbers) else texts.take(numbers - numbers[0]),
+        }
+    )
 
 
-def read_tokens(opener: Opener, spans: Sequence[Span]) -> Iterator[Tokens]:
-    return map(Tokens.of, read(opener, spans, READ_TOKENS))
+def _arc_table(state: State, numbers: Array, rows: Array) -> pa.Table:
+    documents = state.documents
+    lemma, head, relation = (column[numbers] for column in documents.arcs)
+    tokens, is_root = numbers - documents.bounds[rows, ARCS] + 1, head == NO_HEAD
+    return pa.table(
+        {
+            "document": documents.keys[rows],
+            "token": tokens,
+            "lemma": lemma,
+            "head": np.where(is_root, 0, tokens + head),
+            "head_lemma": np.where(is_root, 0, documents.arcs.lemma.take(numbers + head, mode="clip")),
+            "relation": pa.DictionaryArray.from_arrays(relation, state.outline.relations),
+        }
+    )
 
 
-def read_texts(session: Session, files: Array, numbers: Array) -> dict[tuple[int, int], tuple[int, str]]:
-    """The document and the text of each passage that exists, by file and number."""
-    with session.given({"file": files, "number": numbers}):
-        found = session.rows(
-            "SELECT file, number, document, text FROM store_passage SEMI JOIN given USING (file, number)"
-        )
-    return {(file, number): (document, text) for file, number, document, text in found}
+def append(session: Session, state: State, rows: Array, mapper: Callable[..., Iterator[Any]]) -> None:
+    """Store the documents in these rising rows."""
+    documents = state.documents
+    session.insert_all(
+        "store_document", (_document_table(documents, rows[b]) for b in blocks(len(rows), _STEP_PASSAGES))
+    )
+    numbers, sizes = documents.parts_of(rows, PASSAGES)
+    owners = np.repeat(rows, sizes)
+    parts = split_by_weight(documents.text_weights(numbers), 6 * _STEP_TOKENS)
+    session.insert_all(
+        "store_passage", mapper(lambda part: _passage_table(documents, numbers[part], owners[part]), parts)
+    )
+    for part in split_by_weight(documents.sizes(rows), _STEP_TOKENS) if len(documents.arcs.lemma) else ():
+        numbers, sizes = documents.parts_of(rows[part], ARCS)
+        if len(numbers):
+            session.insert("store_arc", _arc_table(state, numbers, np.repeat(rows[part], sizes)))
 
 
-def files_holding(session: Session, word: int) -> list[int]:
-    return [
-        file for (file,) in session.rows("SELECT DISTINCT file FROM store_passage WHERE list_contains(ids, ?)", word)
-    ]
+def delete(session: Session, documents: Documents, rows: Array) -> None:
+    session.delete("store_document", "key", documents.keys[rows])
+    session.delete("store_passage", "document", documents.keys[rows])
+    if len(documents.arcs.lemma):
+        session.delete("store_arc", "document", documents.keys[rows])
 
 
-def count(session: Session) -> int:
-    return int(session.value("SELECT count(*) FROM store_passage"))
+def renumber(session: Session, documents: Documents, rows: Array) -> None:
+    if len(rows):
+        columns = {"key": documents.keys[rows], "number": documents.number[rows], "passage": documents.passage[rows]}
+        with session.given(columns):
+            session.run(
+                "UPDATE store_document d SET number = g.number, passage = g.passage FROM given g WHERE d.key = g.key"
+            )
 
 
-def append(session: Session, parts: Iterable[pa.Table]) -> None:
-    session.insert_all("store_passage", parts)
+def _ends(table: pa.Table, keys: Array) -> Array:
+    return np.asarray(table["document"].to_numpy().searchsorted(keys, "right"))
 
 
-def truncate(session: Session, spans: Sequence[Span]) -> None:
-    """Delete each span's passages, which are the last of their file, and the file's arcs."""
-    if spans:
-        with session.given({"file": [span.file for span in spans], "start": [span.start for span in spans]}):
-            session.run("DELETE FROM store_passage p USING given g WHERE g.file = p.file AND p.number >= g.start")
-            session.run("DELETE FROM store_arc WHERE file IN (SELECT file FROM given)")
+def _batch(session: Session, first: int, last: int, relation_numbers: Callable[[list[str]], Array]) -> Batch:
+    found = session.table(
+        f"SELECT key, corpus, file, number, passage, id, concat_ws(chr({ord(DATES_MARK)}), meta, dated) AS meta "
+        f"FROM store_document WHERE key BETWEEN {first} AND {last} ORDER BY key"
+    )
+    chosen = f"WHERE document BETWEEN {first} AND {last} ORDER BY document"
+    passages = session.table(f"SELECT document, ids, text FROM store_passage {chosen}, number")
+    arcs = session.table(
+        f"SELECT document, lemma, CASE WHEN head = 0 THEN {NO_HEAD} ELSE head - token END::INTEGER AS head, relation "
+        f"FROM store_arc {chosen}, token"
+    )
+    relations = arcs["relation"].combine_chunks().dictionary_encode()
+    numbers = relation_numbers(relations.dictionary.to_pylist())[relations.indices.to_numpy()]
+    keys, corpus, file, number, passage = (column.to_numpy() for column in found.columns[:5])
+    ends = _ends(passages, keys), _ends(arcs, keys)
+    labels = Labels(keys, corpus, file, number, passage, *ends, Strings.of(found["id"]), Strings.of(found["meta"]))
+    parse = Arcs(arcs["lemma"].to_numpy(), arcs["head"].to_numpy(), numbers)
+    return Batch(Strings.of(passages["text"]), *list_parts(passages["ids"]), parse, labels)
+
+
+def load(session: Session, relation_numbers: Callable[[list[str]], Array]) -> Iterator[Batch]:
+    """Every document, in the order of their keys."""
+    keys, sizes = session.columns("SELECT key, tokens FROM store_document ORDER BY key")
+    for part in split_by_weight(sizes + 10, 2 * _STEP_TOKENS):
+        yield _batch(session, keys[part][0], keys[part][-1], relation_numbers)

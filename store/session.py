@@ -94,21 +94,27 @@ class Session:
         with self.given(columns):
             self.run(f"INSERT INTO {table} BY NAME SELECT *{fixed} FROM given")
 
-    def insert_all(self, table: str, parts: Iterable[pa.Table], **constants: int) -> None:
-        """Insert in a few large statements, which DuckDB spreads over its threads."""
+    def insert_all(self, table: str, parts: Iterable[pa.Table], **constants: int) -> int:
+        """Insert in a few large statements, which DuckDB spreads over its threads. Gives the number of rows."""
         import pyarrow as pa
 
         held: list[pa.Table] = []
+        rows = 0
         for part in parts:
             held.append(part)
+            rows += part.num_rows
             if sum(item.nbytes for item in held) >= _STATEMENT_BYTES:
                 self.insert(table, pa.concat_tables(held, promote_options="permissive"), **constants)
                 held.clear()
         if held:
             self.insert(table, pa.concat_tables(held, promote_options="permissive"), **constants)
+        return rows
 
-    def delete(self, table: str, column: str, values: Sequence[Any] | Array, **constants: int) -> None:
+    def delete(self, table: str, column: str, values: Sequence[str] | Array, **constants: int) -> None:
         if len(values):
             fixed = "".join(f" AND {name} = {int(value)}" for name, value in constants.items())
+            # A plain range lets DuckDB skip blocks.
+            if isinstance(values, np.ndarray):
+                fixed += f" AND {column} BETWEEN {values.min()} AND {values.max()}"
             with self.given({"value": values}):
                 self.run(f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM given){fixed}")

@@ -4,11 +4,13 @@ import json
 import math
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from lexspace.store.session import Session
+import numpy as np
 
-TokenRule = Literal["words", "whitespace"]
+from lexspace.numeric.arrays import Array
+from lexspace.store.session import Session, quoted
+from lexspace.text.tokeniser import TokenRule
 
 # Beyond this distance a common multiple would overflow the sums, so 1/distance is rounded to 8 digits.
 _EXACT_DISTANCE = 20
@@ -23,9 +25,10 @@ class Settings:
     stamp: str = field(default_factory=lambda: secrets.token_hex(8))
     next_word: int = 1
     next_file: int = 1
+    next_document: int = 1
     next_space: int = 1
     # Tokens ever added plus tokens ever removed.
-    moved: int = 0
+    churn: int = 0
     # False from a change in the counts until the vectors have caught up.
     settled: bool = True
     # Whether the default space has been made; once dropped, it stays dropped.
@@ -33,12 +36,16 @@ class Settings:
     # The file's size and tokens when it last held no waste; a size of 0 means that it holds none now.
     compact_bytes: int = 0
     compact_tokens: int = 0
-    # The folder that stored paths are relative to: where the index was at its last ingest, if that is known.
-    home: str = ""
+    # The folders that stored paths may be relative to: where the index has been. An empty one is unknown.
+    homes: list[str] = field(default_factory=list)
     last_change: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.weight_scale = self.weight_scale or math.lcm(*range(1, min(self.window, _EXACT_DISTANCE) + 1))
+
+    def distance_weights(self) -> Array:
+        """1/distance, scaled to whole numbers."""
+        return np.rint(self.weight_scale / np.arange(1, self.window + 1)).astype(np.int64)
 
 
 def load(session: Session) -> Settings:
@@ -47,6 +54,6 @@ def load(session: Session) -> Settings:
 
 
 def save(session: Session, **values: object) -> None:
-    names, encoded = list(values), [json.dumps(value) for value in values.values()]
-    session.run("DELETE FROM store_setting WHERE list_contains(?, name)", names)
-    session.run("INSERT INTO store_setting SELECT unnest(?), unnest(?)", names, encoded)
+    rows = ", ".join(f"({quoted(name)}, {quoted(json.dumps(value))})" for name, value in values.items())
+    session.run(f"DELETE FROM store_setting WHERE name IN ({', '.join(map(quoted, values))})")
+    session.run(f"INSERT INTO store_setting VALUES {rows}")

@@ -1,4 +1,4 @@
-"""What had to be left out of a file that was otherwise read."""
+"""What had to be left out of a file that was otherwise read, and what was in doubt."""
 
 from lexspace import limits
 from lexspace.errors import InputError, counted
@@ -14,15 +14,24 @@ class Omissions:
         self.waiting_line = 0
         self._first_records: list[str] = []
         self._first_word = ""
+        self._doubts: list[str] = []
 
     def add_record(self, place: str, reason: str) -> None:
         self.records += 1
         if len(self._first_records) < _LISTED:
             self._first_records.append(f"{place} ({reason})")
 
+    @property
+    def first_record(self) -> str:
+        return self._first_records[0]
+
     def add_word(self, word: str) -> None:
         self.words += 1
         self._first_word = self._first_word or word[:30]
+
+    def add_doubt(self, doubt: str) -> None:
+        if len(self._doubts) < _LISTED and doubt not in self._doubts:
+            self._doubts.append(doubt)
 
     def refuse_if_most(self, good_records: int) -> None:
         if self.records > good_records:
@@ -31,7 +40,9 @@ class Omissions:
     @property
     def outcome(self) -> str:
         """What `status` calls the file; empty if all of it went in."""
-        return "partial" if self.records or self.words else "waiting" if self.waiting_line else ""
+        if self.records or self.words:
+            return "partial"
+        return "waiting" if self.waiting_line else "unclear" if self._doubts else ""
 
     def __str__(self) -> str:
         parts = []
@@ -45,4 +56,4 @@ class Omissions:
             )
         if self.waiting_line:
             parts.append(f"line {self.waiting_line} is not a whole record yet, and waits for its end")
-        return "; ".join(parts)
+        return "; ".join([*parts, *self._doubts])

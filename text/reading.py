@@ -1,89 +1,34 @@
-"""One file as numbered passages, whatever its layout."""
-
-from __future__ import annotations
+"""One file as documents, whatever its layout."""
 
 import hashlib
 import logging
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, groupby
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lexspace.errors import UsageError, require_choice
-from lexspace.store.files import Layout, ReadingOptions, Unit
-from lexspace.store.settings import TokenRule
-from lexspace.text import source
-from lexspace.text.omissions import Omissions
-from lexspace.text.readers import plain, records, tables
-
-if TYPE_CHECKING:
-    from lexspace.text.readers.parsed import Arcs
+from lexspace.text import passages, source
+from lexspace.text.documents import Document, ReadingOptions, Unit
+from lexspace.text.readers import registry
+from lexspace.text.readers.base import Content
+from lexspace.text.tokeniser import TokenRule
 
 log = logging.getLogger("lexspace")
 
-_SUFFIXES: dict[str, Layout] = {
-    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
-    **dict.fromkeys(("conll", "conllu", "conllx"), "parsed"),
-    "csv": "csv",
-    "tsv": "tsv",
-}
-_RECORDS: tuple[Layout, ...] = ("jsonl", "csv", "tsv")
-# What compressing and rotating add to a name.
-_ADDED_SUFFIXES = re.compile(r"(?:\.(?:gz|bz2|xz|zst)|[-.]\d+)+$")
-_OPENS_PARSED = re.compile(
-    r"(?:[ \t]*(?:[#<][^\n]*)?\n)*+(?:\d+[-.]\d+[ \t][^\n]*\n)*+"
-    r"1(?:(?:\t[^\t\n]*){5}\t(?:\d+|_)\t|(?: +\S+){5} +\d+(?: +\S+){3} *\n)"
-)
-
-
-def layout_by_name(path: str) -> Layout:
-    name = _ADDED_SUFFIXES.sub("", os.path.basename(path).lower())
-    return _SUFFIXES.get(os.path.splitext(name)[1][1:], "auto")
-
-
-def _layout_by_content(head: str, field: str | None) -> Layout:
-    if _OPENS_PARSED.match(head):
-        return "parsed"
-    first = head.lstrip().partition("\n")[0]
-    if first.startswith('{"') or (first.startswith("{") and isinstance(records.parse_json(first), dict)):
-        return "jsonl"
-    # Spreadsheets save tables as .txt too.
-    return "csv" if field and tables.is_table(head, field) else "text"
-
-
-def require_applicable(named: Mapping[str, Any], layouts: Iterable[Layout]) -> None:
-    """Refuse an option that none of the files can take. `layouts` are consumed only as far as needed."""
-    takers: dict[str, tuple[Layout, ...]] = {}
-    if named.get("field") is not None:
-        takers["--field names a field of records, and no file here is JSON or a table with that column."] = _RECORDS
-    # Records are one a line as it is, and parsed text marks its own documents.
-    if named.get("unit") == "paragraph":
-        takers["--unit paragraph cuts plain text, and no file here is plain text."] = ("text",)
-    any_file = False
-    for layout in layouts if takers else ():
-        takers, any_file = {message: taking for message, taking in takers.items() if layout not in taking}, True
-        if not takers:
-            return
-    if any_file:
-        raise UsageError(f"{next(iter(takers))} Leave it out, or give --layout.")
-
 
 class Reading:
-    """One pass over a file. Its digest and its omissions are known once the passages are exhausted."""
+    """One pass over a file. Its digest and its omissions are known once the documents are used up."""
 
-    def __init__(self, path: str, options: ReadingOptions, rule: TokenRule) -> None:
-        self._options = options
-        self._rule = rule
+    def __init__(
+        self, path: str, options: ReadingOptions, rule: TokenRule, mapper: Callable[..., Iterator[Any]] = map
+    ) -> None:
         self._hasher = hashlib.sha256()
-        self.omitted = Omissions()
-        chunks = source.decode(self._hashed(path), options.encoding)
-        head = next(filter(None, chunks), "")
-        self._chunks = chain([head], chunks)
-        self.layout = layout_by_name(path) if options.layout == "auto" else options.layout
-        if self.layout == "auto":
-            self.layout = _layout_by_content(head, options.field)
+        self._content = Content(self._hashed(path), options, rule, mapper=mapper)
+        self.omitted = self._content.omitted
+        self.layout = registry.layout_of(path, self._content)
+        self._reader = registry.reader_for(self.layout)
+        if self._reader.reads_text:
+            self._content.text()
 
     def _hashed(self, path: str) -> Iterator[bytes]:
         for chunk in source.read_bytes(path):
@@ -93,37 +38,60 @@ class Reading:
     def digest(self) -> str:
         return self._hasher.hexdigest()
 
-    def passages(
-        self, on_arcs: Callable[[Arcs], None] = lambda arcs: None, mapper: Callable[..., Iterator[Any]] = map
-    ) -> Iterator[plain.Passage]:
-        field, omitted = self._options.field, self.omitted
-        if self.layout == "text":
-            pieces = plain.fragments(self._chunks, self._options.unit)
-        elif self.layout == "parsed":
-            from lexspace.text.readers import parsed
+    def documents(self) -> Iterator[Document]:
+        return self._reader.read(self._content)
 
-            pieces = parsed.fragments(self._chunks, self._rule, on_arcs, mapper)
-        elif self.layout == "jsonl":
-            pieces = ((text, True) for text in records.json_texts(self._chunks, field, omitted))
-        else:
-            delimiters = "\t" if self.layout == "tsv" else tables.DELIMITERS
-            pieces = ((text, True) for text in tables.table_texts(self._chunks, field, delimiters, omitted))
-        return plain.passages(pieces, self._rule, omitted, keep_blank=self.layout != "text")
+    def whole_documents(self) -> Iterator[Document]:
+        """Each with its text in one piece, as it would be stored."""
+        for document in self.documents():
+            pieces = [document.text] if isinstance(document.text, str) else document.text
+            texts = (piece for piece in pieces if isinstance(piece, str))
+            yield document._replace(text="".join(passages.cut(texts, self._content.rule, self.omitted)))
 
 
-def read_documents(paths: Iterable[source.FilePath], named: Mapping[str, Any], rule: TokenRule) -> list[list[str]]:
-    """For each of some files that are not being ingested, the whole text of each document."""
-    options = ReadingOptions(**{name: value for name, value in named.items() if value is not None})
-    require_choice("--unit", options.unit, Unit)
-    require_choice("--layout", options.layout, Layout)
-    layouts, texts = [], []
+def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The reading options among those of a command, as they are stored."""
+    named = {name: given[name] for name in ReadingOptions._fields if given.get(name) not in (None, False)}
+    require_choice("--unit", named.get("unit", "file"), Unit)
+    require_choice("--layout", named.get("layout", "auto"), registry.CHOICES)
+    for name in named.keys() & {"field", "meta"}:
+        named[name] = named[name] if isinstance(named[name], str) else ",".join(named[name])
+    if "encoding" in named:
+        named["encoding"] = source.codec_for(named["encoding"]).name
+    if "corpus" in named and (not named["corpus"].strip() or not named["corpus"].isprintable()):
+        raise UsageError("A corpus needs a name of printable characters.")
+    return named
+
+
+def require_applicable(named: Mapping[str, Any], layouts: Iterable[str]) -> None:
+    """Refuse an option that none of the files can take. `layouts` are consumed only as far as needed."""
+    refusals = {}
+    # The fields of a table of metadata, or of a file's name, can be chosen among too.
+    has_file_fields = named.get("metadata") or named.get("name_fields")
+    for name in ("field",) if has_file_fields else ("meta", "id", "field"):
+        if name in named:
+            refusals["field"] = f"--{name} names a field of records, and no file here is JSON or a table that has it."
+    # Records are one a line as it is, and parsed text marks its own documents.
+    if named.get("unit") == "paragraph":
+        refusals["unit"] = "--unit paragraph cuts plain text, and no file here is plain text."
+    any_file = False
+    for layout in layouts if refusals else ():
+        takes, any_file = registry.reader_for(layout).takes, True
+        if not (refusals := {name: message for name, message in refusals.items() if name not in takes}):
+            return
+    if any_file:
+        raise UsageError(f"{next(iter(refusals.values()))} Leave it out, or give --layout.")
+
+
+def read_documents(paths: Iterable[source.FilePath], given: Mapping[str, Any], rule: TokenRule) -> list[list[Document]]:
+    """The whole documents of each of some files that are not being ingested."""
+    named, layouts, found = checked_options(given), [], []
     for path in paths:
         with source.naming(path):
-            reading = Reading(os.fspath(path), options, rule)
-            documents = groupby(reading.passages(), itemgetter(0))
-            texts.append(["".join(text for _, text in group) for _, group in documents])
+            reading = Reading(os.fspath(path), ReadingOptions(**named), rule)
+            found.append(list(reading.whole_documents()))
         layouts.append(reading.layout)
         if reading.omitted.outcome:
             log.warning("%s: %s", os.fspath(path), reading.omitted)
     require_applicable(named, layouts)
-    return texts
+    return found

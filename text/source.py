@@ -82,6 +82,10 @@ def _explained() -> Iterator[None]:
         raise InputError(f"cannot be read: {reason}") from error
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
 def read_bytes(path: FilePath) -> Iterator[bytes]:
     """The decompressed content, a chunk at a time."""
     with _explained(), open(path, "rb") as raw:

@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from lexspace.numeric.arrays import Array, concatenated_ranges, offsets_of
-from lexspace.store.settings import TokenRule
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+TokenRule = Literal["words", "whitespace"]
 
 ASCII_SPACE = " \t\n\v\f\r"
 
@@ -80,9 +80,15 @@ def split(text: str, rule: TokenRule) -> list[str]:
     return found if rule == "whitespace" else list(map(_fold, found))
 
 
-def locate(text: str, rule: TokenRule) -> Iterator[tuple[int, int]]:
-    """Where each token starts and stops in the raw text."""
-    return (match.span() for match in pattern(rule).finditer(text))
+def is_blank(text: str, rule: TokenRule) -> bool:
+    return not text.strip(ASCII_SPACE if rule == "whitespace" else None)
+
+
+def locate(text: str, place: int, rule: TokenRule) -> tuple[int, int]:
+    """Where the token with this number, counted from 0, starts and stops in the raw text."""
+    skipped = len(text) - len(pattern(rule).split(text, maxsplit=place)[-1]) if place else 0
+    start, stop = pattern(rule).search(text, skipped).span()
+    return start, stop
 
 
 class Tokenised(NamedTuple):

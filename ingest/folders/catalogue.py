@@ -1,77 +1,142 @@
 """The index's files, problems and folders, by where they are now."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from lexspace.ingest.change import Change
 from lexspace.ingest.folders import scan
 from lexspace.store import files, settings
-from lexspace.store.files import FileRecord, Paths, Problem, ReadingOptions
+from lexspace.store.files import CatalogueChange, FileRecord, Paths, Problem
 from lexspace.store.session import Session
+from lexspace.text.documents import ReadingOptions
 
 Entry = TypeVar("Entry", FileRecord, Problem)
+Opener = Callable[[], AbstractContextManager[Session]]
+
+# With more folders to look under than this, loading every file is quicker.
+_MOST_FOLDERS = 50
 
 
 class _Locator:
-    """After the index has moved: whether each stored path moved with it, or stayed behind."""
+    """After the index has moved: a known folder or file that is not beside it, but is named where it was, stayed."""
 
-    def __init__(self, paths: Paths, earlier_home: str, roots: Collection[str], taken: Collection[str]) -> None:
+    def __init__(self, paths: Paths, homes: list[str], roots: Collection[str], folders: Collection[str]) -> None:
         self._paths = paths
-        self._earlier = Paths(earlier_home) if earlier_home else None
+        self._homes = [Paths(home) if home else None for home in reversed(homes)]
         self._roots = roots
-        self._taken = taken
         self._above_roots = list(dict.fromkeys(step for root in roots for step in scan.ancestry(root)))
+        self._folders = {paths.resolved(stored): stored for stored in folders}
+        self._found = cache(self._find)
+        self.any_missing = False
 
-    def _places_behind(self, stored: str, here: str) -> Iterator[str]:
-        if self._earlier:
-            yield self._earlier.resolved(stored)
-        elif not os.path.exists(os.path.dirname(here) if os.sep in stored else here):
-            # Nothing says where the index was, so only the paths that are named now can show it.
-            tail = os.sep.join(name for name in stored.split(os.sep) if name != os.pardir)
-            places = (os.path.join(folder, tail) for folder in self._above_roots)
-            yield from (place for place in places if os.path.lexists(place) and self._is_named(place))
+    def _places_behind(self, stored: str) -> Iterator[str]:
+        for home in self._homes:
+            if home:
+                yield home.resolved(stored)
+            else:
+                # Nothing says where the index was, so only the paths that are named now can show it.
+                tail = os.sep.join(name for name in stored.split(os.sep) if name != os.pardir)
+                yield from (os.path.join(folder, tail) for folder in self._above_roots)
 
-    def _is_named(self, path: str) -> bool:
-        return scan.is_within(path, self._roots) or path in self._above_roots
-
-    def _likelihood(self, path: str) -> tuple[bool, bool, bool]:
-        return os.path.lexists(path), self._is_named(path), os.path.exists(os.path.dirname(path))
+    def _find(self, stored: str) -> str:
+        here = self._paths.resolved(stored)
+        if os.path.lexists(here):
+            return here
+        for place in self._places_behind(stored):
+            if os.path.lexists(place) and (scan.is_within(place, self._roots) or place in self._above_roots):
+                return place
+        self.any_missing = True
+        return here
 
     def __call__(self, stored: str) -> str:
-        """The path as it is to be stored from now on."""
+        """The path as it is to be stored from now on. Files go with the outermost known folder that can tell."""
         here = self._paths.resolved(stored)
-        others = [place for place in self._places_behind(stored, here) if place not in self._taken]
-        return self._paths.stored(max([here, *others], key=self._likelihood))
+        holding = [step for step in scan.ancestry(here) if step in self._folders]
+        # The index's own folder is always there, and so tells nothing.
+        anchor = next((step for step in reversed(holding) if not scan.is_under(self._paths.home, step)), here)
+        return self._paths.stored(self._found(self._folders.get(anchor, stored)) + here[len(anchor) :])
 
-    def entry(self, item: Entry) -> Entry:
-        return replace(item, path=self(item.path), route=item.route and self(item.route))
+    def entries(self, items: list[Entry]) -> list[Entry]:
+        taken = {item.path for item in items}
+        moved = (replace(item, path=self(item.path), route=item.route and self(item.route)) for item in items)
+        return [old if new.path in taken else new for old, new in zip(items, moved, strict=True)]
 
 
 class Catalogue:
-    """`relocation` brings the stored paths in line with this view of them, if the index has moved."""
+    """`records` has the files that have been loaded so far.
 
-    def __init__(self, index: Path, session: Session | None, roots: Collection[str]) -> None:
+    If the index has moved, `relocation` brings the stored paths in line with this view of them.
+    """
+
+    def __init__(self, index: Path, opener: Opener | None, roots: Collection[str]) -> None:
         self.index = index
-        self.home = str(index.parent)
-        self.paths = Paths(self.home)
-        self.relocation: Change | None = None
+        self.paths = Paths(str(index.parent))
+        self.homes = [self.paths.home]
+        self.relocation = CatalogueChange()
+        self.records: dict[str, FileRecord] = {}
+        self.has_files = False
+        self._opener = opener
         self._real = cache(os.path.realpath)
-        records = files.load_files(session) if session else []
-        problems = files.load_problems(session) if session else []
-        folders = files.load_folders(session) if session else {}
-        if session and (records or problems or folders) and (earlier := settings.load(session).home) != self.home:
-            located = _Locator(self.paths, earlier, roots, {self.paths.resolved(item.path) for item in records})
-            cleared = dict.fromkeys(item.path for item in problems)
-            records, problems = list(map(located.entry, records)), list(map(located.entry, problems))
-            folders = {located(path): options for path, options in folders.items()}
-            self.relocation = Change(records, [], cleared | {item.path: item for item in problems}, folders)
-        self.records = {self.paths.resolved(item.path): item for item in records}
+        problems: list[Problem] = []
+        folders: dict[str, ReadingOptions] = {}
+        if opener:
+            with opener() as session:
+                problems, folders = files.load_problems(session), files.load_folders(session)
+                self.has_files = any(corpus.files for corpus in files.load_corpora(session).values())
+                if (homes := settings.load(session).homes) and homes != self.homes:
+                    problems, folders = self._relocate(files.load_files(session), problems, folders, homes, roots)
+        self._opener = self._opener if self.has_files else None
         self.problems = {self.paths.resolved(item.path): item for item in problems}
         self.folders = {self.paths.resolved(path): item for path, item in folders.items()}
+
+    def _relocate(
+        self,
+        records: list[FileRecord],
+        problems: list[Problem],
+        folders: dict[str, ReadingOptions],
+        homes: list[str],
+        roots: Collection[str],
+    ) -> tuple[list[Problem], dict[str, ReadingOptions]]:
+        located = _Locator(self.paths, homes, roots, folders)
+        now_records, now_problems = located.entries(records), located.entries(problems)
+        now_folders = {located(path): options for path, options in folders.items()}
+        self.relocation.records = [new for old, new in zip(records, now_records, strict=True) if new != old]
+        if now_problems != problems:
+            self.relocation.problems = {
+                **dict.fromkeys(item.path for item in problems),
+                **{p.path: p for p in now_problems},
+            }
+        self.relocation.folders = None if now_folders == folders else now_folders
+        if located.any_missing:
+            self.homes = [*(home for home in homes if home and home != self.paths.home), self.paths.home]
+        self._hold(now_records)
+        self._opener = None
+        return now_problems, now_folders
+
+    def _hold(self, records: Iterable[FileRecord]) -> None:
+        self.records = {self.paths.resolved(item.path): item for item in records} | self.records
+
+    def load_all(self) -> None:
+        if self._opener:
+            with self._opener() as session:
+                self._hold(files.load_files(session))
+        self._opener = None
+
+    def load(
+        self, *, paths: Collection[str] = (), folders: Collection[str] = (), digests: Collection[str] = ()
+    ) -> None:
+        """Those at these resolved paths or under these folders, with these digests, or reached through a link."""
+        if len(folders) > _MOST_FOLDERS or any(scan.is_under(self.paths.home, folder) for folder in folders):
+            self.load_all()
+        if self._opener and (paths or folders or digests):
+            stored = [self.paths.stored(path) for path in paths]
+            prefixes = [self.paths.stored(os.path.join(folder, "_"))[:-1] for folder in folders]
+            with self._opener() as session:
+                self._hold(files.load_some_files(session, paths=stored, folders=prefixes, digests=digests))
 
     def stored_folders(self, folders: Mapping[str, ReadingOptions]) -> dict[str, ReadingOptions] | None:
         """Folders as a change takes them: None if they are as stored."""

@@ -7,8 +7,9 @@ from lexspace.ingest.folders import scan
 from lexspace.ingest.folders.catalogue import Catalogue
 from lexspace.ingest.folders.request import Request
 from lexspace.ingest.folders.scan import Found
-from lexspace.store.files import FileRecord, ReadingOptions
+from lexspace.store.files import FileRecord
 from lexspace.text import source
+from lexspace.text.documents import ReadingOptions
 
 
 def _inherited(folder: str, known: Mapping[str, ReadingOptions]) -> ReadingOptions:
@@ -26,19 +27,21 @@ class Choices:
     def __init__(self, request: Request, catalogue: Catalogue) -> None:
         self._request = request
         self._catalogue = catalogue
+        self._named = dict(request.named)
+        if "metadata" in self._named:
+            self._named["metadata"] = catalogue.paths.stored(self._named["metadata"])
         self._keeps_encoding: dict[str, bool] = {}
         self.folders = dict(catalogue.folders)
         for root in filter(os.path.isdir, request.roots):
             self._adopt(root)
 
     def _adopt(self, root: str) -> None:
-        named, folders = dict(self._request.named), self.folders
-        # A folder of mixed encodings has none that new files could safely take.
-        if "encoding" in named and any(
-            self._differs(record.options.encoding) and self._catalogue.lies_in(record, {root})
-            for record in self._catalogue.records.values()
-        ):
-            named["encoding"] = ReadingOptions().encoding
+        named, folders = dict(self._named), self.folders
+        # A folder that holds UTF-8 too has no encoding that new files could safely take.
+        records = self._catalogue.records.values()
+        utf8 = (item.options.encoding == "utf-8" and self._catalogue.lies_in(item, {root}) for item in records)
+        if "encoding" in named and (self._request.only is not None or any(utf8)):
+            del named["encoding"]
         options = _inherited(root, folders)._replace(**named)
         for path in [path for path in folders if scan.is_under(path, root)]:
             folders[path] = folders[path]._replace(**named)
@@ -51,12 +54,12 @@ class Choices:
         """A known folder whose files turn up under another name takes its options along."""
         known = self._catalogue.folders
         if before in known and after not in known:
-            self.folders[after] = known[before]._replace(**self._request.named)
+            self.folders[after] = known[before]._replace(**self._named)
             if not os.path.exists(before):
                 self.folders.pop(before, None)
 
     def _differs(self, encoding: str) -> bool:
-        return bool(source.codec_for(encoding).name != self._request.named["encoding"])
+        return bool(source.codec_for(encoding).name != self._named["encoding"])
 
     @property
     def kept_encodings(self) -> int:
@@ -65,7 +68,7 @@ class Choices:
 
     def _sound_encoding(self, item: Found, record: FileRecord | None) -> str | None:
         """The encoding that a file in a named folder has been read in without fault, if another is named."""
-        if "encoding" not in self._request.named or item.path in self._request.roots:
+        if "encoding" not in self._named or item.path in self._request.roots:
             return None
         problem = self._catalogue.problems.get(item.path)
         # Almost any bytes can be read in a one-byte encoding, so only UTF-8 vouches for a file that is not in yet.
@@ -78,7 +81,7 @@ class Choices:
         return encoding if self._keeps_encoding[item.path] else None
 
     def options(self, item: Found, record: FileRecord | None, *, moved: bool = False) -> ReadingOptions:
-        named = self._request.named
+        named = self._named
         # No signature marks a move whose reading was interrupted.
         moved = moved or bool(record and not record.signature)
         if record and not named and not moved:

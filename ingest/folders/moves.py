@@ -30,10 +30,12 @@ class Moves:
         self.sources: dict[str, FileRecord] = {}
         self.renames: dict[str, str] = {}
         self.superseded: list[FileRecord] = []
-        if catalogue.records and candidates:
+        if catalogue.has_files and candidates:
+            catalogue.load(digests={digest(item.path) for item in candidates})
             self._match_content(candidates)
         self._match_links(missing)
         self._find_renames()
+        catalogue.load(folders=set(self.renames.values()))
         self._match_names(candidates)
 
     def departed(self) -> set[int]:

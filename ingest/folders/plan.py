@@ -8,19 +8,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lexspace.errors import InputError
-from lexspace.ingest.change import Change
 from lexspace.ingest.folders import scan
 from lexspace.ingest.folders.catalogue import Catalogue
 from lexspace.ingest.folders.choices import Choices
+from lexspace.ingest.folders.labels import Label, Labeller
 from lexspace.ingest.folders.moves import Moves
 from lexspace.ingest.folders.request import Request
 from lexspace.ingest.folders.scan import Found
-from lexspace.store.files import FileRecord, Layout, Problem, ReadingOptions
+from lexspace.store.files import CatalogueChange, FileRecord, Problem
 from lexspace.text import source
-from lexspace.text.reading import Reading, layout_by_name, require_applicable
+from lexspace.text.documents import ReadingOptions
+from lexspace.text.readers import registry
+from lexspace.text.readers.registry import layout_by_name
+from lexspace.text.reading import Reading, require_applicable
 
 # These say what was left out of a file's content, and so stand for as long as the content does.
-_OF_CONTENT = ("partial", "waiting")
+_OF_CONTENT = ("partial", "waiting", "unclear")
 
 
 class Task(NamedTuple):
@@ -30,6 +33,7 @@ class Task(NamedTuple):
     options: ReadingOptions
     record: FileRecord | None
     route: str
+    label: Label
 
 
 class Plan:
@@ -39,13 +43,21 @@ class Plan:
         self._request = request
         self._catalogue = catalogue
         self._digests: dict[str, str] = {}
-        self.choices = Choices(request, catalogue)
-        self.change = Change()
+        self._labeller = Labeller(catalogue.paths, request.named.get("metadata"))
+        self._scope = request.scope()
+        self.change = CatalogueChange()
         self.tasks: list[Task] = []
         self.problems: dict[str, Problem | None] = {}
-        self.moved = self.unchanged = self.removed = 0
+        self.forgotten: list[FileRecord] = []
+        self.moved = self.unchanged = 0
 
         self._found = found = self._walk()
+        folders = self._scope - found.keys()
+        catalogue.load(
+            paths=[path for path in found if not scan.is_within(path, folders)] + list(folders), folders=folders
+        )
+        self.choices = Choices(request, catalogue)
+        self._skip_tables()
         if not request.watching:
             require_applicable(request.named, self._layouts())
         candidates = [item for item in found.values() if not self._stays_out(item) and self._needs_attention(item)]
@@ -69,14 +81,30 @@ class Plan:
         found = scan.Walk(self._catalogue.index).files(starts, named=request.only is None)
         return {item.path: item for item in found if not scan.is_within(item.met_at, request.busy)}
 
-    @cached_property
-    def _scope(self) -> set[str]:
-        return set(map(scan.printable, self._request.roots if self._request.only is None else self._request.only))
+    def _skip_tables(self) -> None:
+        """A table of metadata often lies among the files that it describes."""
+        stored = {options.metadata for options in self.choices.folders.values() if options.metadata}
+        for path in {*map(self._catalogue.paths.resolved, stored), self._request.named.get("metadata")}:
+            if path in self._found:
+                self._found[path] = self._found[path]._replace(outcome="skipped", reason="the table of metadata")
+
+    def _label(self, item: Found, options: ReadingOptions, record: FileRecord | None) -> Label:
+        return self._labeller.label(self._request.route(item) or item.path, options, record)
+
+    def _with_current_reader(self, item: Found, record: FileRecord) -> FileRecord | None:
+        """None if today's reader would give other documents than the one that read the file."""
+        if record.reader:
+            return record if record.reader in registry.EDITIONS else None
+        # Only records were read otherwise before the reader was stored.
+        with suppress(InputError):
+            if Reading(item.path, record.options, "words").layout == "text":
+                return replace(record, reader="text 1")
+        return None
 
     def _is_in_scope(self, item: FileRecord | Problem) -> bool:
         return self._catalogue.lies_in(item, self._scope) and not self._catalogue.lies_in(item, self._request.busy)
 
-    def _layouts(self) -> Iterator[Layout]:
+    def _layouts(self) -> Iterator[str]:
         """First those that names show, for which no file is opened."""
         items = [item for item in self._found.values() if not item.outcome]
         for item in sorted(items, key=lambda item: layout_by_name(item.path) == "auto"):
@@ -101,7 +129,8 @@ class Plan:
 
     def note(self, item: Found, options: ReadingOptions, outcome: str, reason: str, digest: str = "") -> None:
         stored, route = self._catalogue.paths.stored(item.path), self._route(item, None)
-        self.problems[item.path] = Problem(stored, item.signature, options, outcome, reason, route, digest)
+        problem = Problem(stored, item.signature, options, outcome, reason, route, digest, registry.ALL_EDITIONS)
+        self.problems[item.path] = problem
 
     def _clear(self, path: str, *, unless: tuple[str, ...] = ()) -> None:
         if problem := self._catalogue.problems.get(path):
@@ -128,20 +157,26 @@ class Plan:
         self.note(item, ReadingOptions(), "removed", "", self._digest(item.path))
         return True
 
+    def _as_it_stands(self, item: Found, record: FileRecord) -> FileRecord | None:
+        """For a file whose content and options are the same: its record, unless it must still be read again."""
+        has_same_fields = self._label(item, record.options, record).stored == record.fields
+        return self._with_current_reader(item, record) if has_same_fields else None
+
     def _needs_attention(self, item: Found) -> bool:
         record, problem = self._catalogue.records.get(item.path), self._catalogue.problems.get(item.path)
         if item.outcome:
             self.note(item, ReadingOptions(), item.outcome, item.reason)
             return False
         state = (item.signature, self.choices.options(item, record))
-        if record and (record.signature, record.options) == state:
+        if record and (record.signature, record.options) == state and (current := self._as_it_stands(item, record)):
             self.unchanged += 1
             self._clear(item.path, unless=_OF_CONTENT)
-            if (route := self._route(item, record)) != record.route:
-                self.change.records.append(replace(record, route=route))
+            if (route := self._route(item, record)) != record.route or current is not record:
+                self.change.records.append(replace(current, route=route))
             return False
         settled = ("skipped", "failed") if self._request.watching else ("skipped",)
-        if problem and (problem.signature, problem.options) == state and problem.outcome in settled:
+        is_same = problem and (problem.signature, problem.options, problem.readers) == (*state, registry.ALL_EDITIONS)
+        if problem and is_same and problem.outcome in settled:
             self.problems[item.path] = problem
             return False
         return True
@@ -155,8 +190,8 @@ class Plan:
         return self._digests[path]
 
     def _forget(self, record: FileRecord) -> None:
-        self.change.forget(record)
-        self.removed += 1
+        self.change.forgotten.append(record.id)
+        self.forgotten.append(record)
 
     def _decide(self, item: Found, moved: FileRecord | None, own: FileRecord | None) -> None:
         record = moved or own
@@ -166,11 +201,11 @@ class Plan:
         if moved and own:
             self._forget(own)
         if not record:
-            self.tasks.append(Task(item, options, None, route))
+            self.tasks.append(Task(item, options, None, route, self._label(item, options, None)))
             return
         same_content = record.digest == self._digest(item.path)
         same_layout = layout_by_name(record.path) == layout_by_name(item.path)
-        intact = same_content and same_layout and record.options == options
+        intact = same_content and same_layout and record.options == options and self._as_it_stands(item, record)
         if moved and same_content:
             self.moved += 1
             problem = self._catalogue.problems.get(self._catalogue.paths.resolved(record.path))
@@ -183,7 +218,7 @@ class Plan:
             record = replace(record, path=stored, signature=signature, digest=digest, route=route)
             self.change.records.append(record)
         if not intact:
-            self.tasks.append(Task(item, options, record, route))
+            self.tasks.append(Task(item, options, record, route, self._label(item, options, record)))
         elif item.path not in self.problems:
             self.unchanged += not moved
             self._clear(item.path, unless=() if moved else _OF_CONTENT)
@@ -191,31 +226,32 @@ class Plan:
     def _note_missing(self, missing: list[FileRecord]) -> None:
         for record in filter(self._catalogue.is_gone, missing):
             path = self._catalogue.paths.resolved(record.path)
-            if self._catalogue.lies_in(record, self._prunable) and not self._awaits_a_drive(record):
+            awaits_a_drive = self._awaits_a_drive(record)
+            if self._catalogue.lies_in(record, self._prunable) and not awaits_a_drive:
                 self._forget(record)
                 self._clear(path)
             else:
-                why = "--prune spares a folder with no text left" if self._request.prune else "--prune takes it out"
+                spared = "a link to a folder that is missing" if awaits_a_drive else "a folder with no text left"
+                why = f"--prune spares {spared}" if self._request.prune or awaits_a_drive else "--prune takes it out"
                 reason = f"is gone, but stays in the index; {why}"
                 self.problems[path] = Problem(record.path, "", record.options, "vanished", reason, record.route)
 
     def _awaits_a_drive(self, record: FileRecord) -> bool:
         """Whether the link to a file is still there, but the whole folder that it leads to is missing."""
-        path = self._catalogue.paths.resolved(record.path)
-        linked = bool(record.route) and os.path.realpath(self._catalogue.name(record)) == path
-        return linked and not os.path.exists(os.path.dirname(path))
+        steps = scan.ancestry(self._catalogue.name(record)) if record.route else ()
+        dangles = any(os.path.islink(step) and not os.path.exists(step) for step in steps)
+        return dangles and not os.path.exists(os.path.dirname(self._catalogue.paths.resolved(record.path)))
 
     def _clear_obsolete(self, departed: set[int]) -> None:
         """Forget the problems of files that are no longer there."""
-        # A drive that is not mounted shows no files, and those removed from it must stay out when it returns.
-        saw_folder = self._request.only is None and bool(self._found)
         for path, problem in self._catalogue.problems.items():
             if path in self._found or path in self.problems:
                 continue
             if record := self._catalogue.records.get(path):
                 obsolete = record.id in departed
             else:
-                obsolete = self._is_in_scope(problem) and (saw_folder or problem.outcome != "removed")
+                # A removed file must stay out of a watched folder even if it leaves and returns.
+                obsolete = self._is_in_scope(problem) and not (self._request.watching and problem.outcome == "removed")
             if obsolete:
                 self.problems[path] = None
 

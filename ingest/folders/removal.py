@@ -2,25 +2,26 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
+
+import numpy as np
 
 from lexspace.errors import InputError, NotFoundError, UsageError
 from lexspace.ingest.change import Change
 from lexspace.ingest.folders import scan
 from lexspace.ingest.folders.catalogue import Catalogue
-from lexspace.ingest.folders.sync import Summary, located_catalogue
+from lexspace.ingest.folders.sync import located_catalogue
 from lexspace.ingest.update import Update
-from lexspace.store import files
+from lexspace.results import Summary
 from lexspace.store.database import Database
-from lexspace.store.files import FileRecord, Problem
+from lexspace.store.files import CatalogueChange, FileRecord, Problem
+from lexspace.store.state import State
 from lexspace.text import source
 from lexspace.text.source import FilePath
 
 
 def _spellings(path: FilePath) -> set[str]:
     """Where a path leads, and the link that it may itself be."""
-    folder, name = os.path.split(os.path.abspath(path))
-    link = os.path.join(os.path.realpath(folder), name)
+    link = scan.as_link(os.path.abspath(path))
     return {scan.printable(os.path.realpath(path))} | ({scan.printable(link)} if os.path.islink(link) else set())
 
 
@@ -62,13 +63,17 @@ def _left_out(path: str, record: FileRecord) -> Problem | None:
     return None
 
 
-def _planned(catalogue: Catalogue, paths: list[FilePath], corpus: str | None) -> tuple[Change, Summary]:
+def _planned(state: State, catalogue: Catalogue, paths: list[FilePath], corpus: str | None) -> tuple[Change, Summary]:
     if not paths and corpus is None:
-        raise UsageError("Name the files or folders to remove, or give --corpus.")
+        raise UsageError("Name the files or folders to remove, or give --corpus or --id.")
+    named = {place for path in paths for place in _spellings(path)}
+    if named and all(map(os.path.isfile, paths)):
+        catalogue.load(paths=named)
+    else:
+        catalogue.load_all()
     problems = [item for item in catalogue.problems.values() if item.outcome != "removed"]
     targets = _targets(catalogue, paths, [*catalogue.records.values(), *problems])
-    if corpus is not None:
-        files.find_corpus({record.options.corpus: record.corpus for record in catalogue.records.values()}, corpus)
+    number = None if corpus is None else state.corpus(corpus).id
 
     def chosen(item: FileRecord | Problem) -> bool:
         return corpus in (None, item.options.corpus) and (not targets or catalogue.lies_in(item, targets))
@@ -78,29 +83,29 @@ def _planned(catalogue: Catalogue, paths: list[FilePath], corpus: str | None) ->
         for path, options in catalogue.folders.items()
         if corpus not in (None, options.corpus) or (targets and not scan.is_within(path, targets))
     }
-    change, summary = Change(folders=catalogue.stored_folders(kept)), Summary()
-    change.problems = {item.path: None for item in problems if chosen(item)}
-    for path, record in catalogue.records.items():
-        if chosen(record):
-            change.forget(record)
-            change.problems[record.path] = _left_out(path, record)
-            summary.removed, summary.tokens = summary.removed + 1, summary.tokens - record.tokens
-    return change, summary
+    gone = {path: record for path, record in catalogue.records.items() if chosen(record)}
+    files = CatalogueChange(forgotten=[record.id for record in gone.values()], folders=catalogue.stored_folders(kept))
+    files.problems = {item.path: None for item in problems if chosen(item)}
+    files.problems |= {record.path: _left_out(path, record) for path, record in gone.items()}
+    documents = state.documents
+    # A whole corpus takes with it the documents that belong to no file.
+    added = np.flatnonzero(documents.live & (documents.file == 0) & (documents.corpus == number) & (not paths))
+    removed = [rows for rows in (*documents.rows_by_file(files.forgotten).values(), added) if len(rows)]
+    tokens = sum(int(documents.sizes(rows).sum()) for rows in removed)
+    return Change(removed, catalogue=files), Summary(removed=len(gone) + len(added), tokens=-tokens)
 
 
-def preview(database: Database, paths: list[FilePath], corpus: str | None) -> Summary:
-    with database.read() as session:
-        catalogue = Catalogue(database.path, session, list(map(os.path.realpath, paths)))
-    return _planned(catalogue, paths, corpus)[1]
+def preview(state: State, database: Database, paths: list[FilePath], corpus: str | None) -> Summary:
+    catalogue = Catalogue(database.path, database.read, list(map(os.path.realpath, paths)))
+    return _planned(state, catalogue, paths, corpus)[1]
 
 
 def remove(update: Update, paths: list[FilePath], corpus: str | None) -> Summary:
     # First finish a killed run, which may be this very removal.
     update.settle()
-    update.publish()
-    change, summary = _planned(located_catalogue(update, list(map(os.path.realpath, paths))), paths, corpus)
-    if change:
-        update.settings.last_change = summary.figures()
-        update.commit(change)
-        update.settle()
-    return replace(summary, refitted=len(update.refitted))
+    change, summary = _planned(
+        update.draft, located_catalogue(update, list(map(os.path.realpath, paths))), paths, corpus
+    )
+    update.draft.settings.last_change = summary.figures()
+    update.commit(change)
+    return summary

@@ -8,9 +8,9 @@ from typing import Any
 from lexspace import limits
 from lexspace.errors import NotFoundError, UsageError, require_choice, require_range
 from lexspace.ingest.folders import scan
-from lexspace.store.files import Layout, ReadingOptions, Unit
-from lexspace.store.settings import TokenRule
-from lexspace.text import source
+from lexspace.text import file_fields, source
+from lexspace.text.reading import checked_options
+from lexspace.text.tokeniser import TokenRule
 
 # What these lead to depends on the process, so they are no name for a file.
 _PASSING_NAMES = ("/dev", "/proc")
@@ -32,6 +32,12 @@ class Request:
     # For a watcher: look at these paths only, and leave those alone.
     only: Collection[str] | None = None
     busy: Collection[str] = ()
+
+    def scope(self) -> set[str]:
+        """The places to look at. A root that was named through a link is also that link."""
+        if self.only is not None:
+            return set(map(scan.printable, self.only))
+        return {scan.printable(path) for root in self.roots.items() for path in (root[0], scan.as_link(root[1]))}
 
     def route(self, item: scan.Found) -> str:
         """The path through links by which a file was reached, or nothing if it was met under its own name."""
@@ -60,22 +66,23 @@ def require_readable(paths: Collection[source.FilePath], options: Mapping[str, A
         raise UsageError("--corpus-per-folder names corpora after subfolders. Name the folder that holds them.")
 
 
-def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
-    """Check a command's options."""
-    named = {
-        name: value for name, value in options.items() if name in ReadingOptions._fields and value not in (None, False)
-    }
+def fixed_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
     require_choice("--tokens", options.get("tokens") or "words", TokenRule)
-    require_choice("--unit", named.get("unit", "file"), Unit)
-    require_choice("--layout", named.get("layout", "auto"), Layout)
-    if "encoding" in named:
-        named["encoding"] = source.codec_for(named["encoding"]).name
+    return {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
+
+
+def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
+    """Check a command's options."""
+    named = checked_options(options)
+    if "name_fields" in named:
+        file_fields.name_pattern(named["name_fields"])
+    if "metadata" in named:
+        if not os.path.isfile(named["metadata"]):
+            raise NotFoundError(f"There is no table {os.fspath(named['metadata'])}. Nothing was changed.")
+        named["metadata"] = os.path.realpath(named["metadata"])
     if "corpus" in named:
         if "corpus_per_folder" in named:
             raise UsageError("Give --corpus or --corpus-per-folder, not both.")
-        if not named["corpus"].strip() or not named["corpus"].isprintable():
-            raise UsageError("A corpus needs a name of printable characters.")
         named["corpus_per_folder"] = False
-    fixed = {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
-    return Request(_roots(paths), named, fixed, options.get("prune", False))
+    return Request(_roots(paths), named, fixed_settings(options), options.get("prune", False))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lexspace.store.database import SIDECAR_MARK
+from lexspace.text import source
 
 _TEMPORARY = re.compile(r"(?:~|\.(?:sw[a-p]|swx|tmp|temp|part|partial|crdownload))$|^~\$|^#.*#$", re.IGNORECASE)
 
@@ -23,10 +24,6 @@ class Found(NamedTuple):
     reason: str = ""
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
-
-
 def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
@@ -40,6 +37,12 @@ def ancestry(path: str) -> Iterator[str]:
 
 def is_within(path: str, folders: Collection[str]) -> bool:
     return bool(folders) and any(step in folders for step in ancestry(path))
+
+
+def as_link(path: str) -> str:
+    """Resolved in all but its last name."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def printable(path: str) -> str:
@@ -115,5 +118,5 @@ class Walk:
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     """What a folder shows, last name first. An index's cache shows nothing."""
     with os.scandir(folder) as entries:
-        listed = sorted((entry for entry in entries if not is_hidden(entry.name)), key=lambda entry: entry.name)
+        listed = sorted((entry for entry in entries if not source.is_hidden(entry.name)), key=lambda entry: entry.name)
     return [] if folder.endswith(".cache") and any(entry.name == SIDECAR_MARK for entry in listed) else listed[::-1]

@@ -6,81 +6,58 @@ import logging
 import shlex
 from collections import Counter
 from collections.abc import Collection
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lexspace.errors import InputError, counted, flag
-from lexspace.ingest.change import Batch, Change
+from lexspace.ingest.change import Change
 from lexspace.ingest.folders import scan
 from lexspace.ingest.folders.catalogue import Catalogue
 from lexspace.ingest.folders.plan import Plan, Task
 from lexspace.ingest.folders.request import Request
 from lexspace.ingest.update import Update, updating
 from lexspace.numeric.workers import Workers
+from lexspace.results import Summary
 from lexspace.store.database import Database
-from lexspace.store.files import Problem, ReadingOptions
+from lexspace.store.files import FileRecord, Problem
+from lexspace.store.prepared import Prepared
 from lexspace.store.settings import Settings
 from lexspace.text import source
+from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading
 
 if TYPE_CHECKING:
-    from lexspace.ingest.intake import Outcome
+    from lexspace.ingest.folders.files import FileRead
 
 log = logging.getLogger("lexspace")
 
 _LOGGED_PROBLEMS = 20
 
 
-@dataclass
-class Summary:
-    """Files by what became of them, the net change in tokens, and the spaces whose basis was fitted anew.
-
-    `problems` names the files that need a look.
-    """
-
-    added: int = 0
-    replaced: int = 0
-    moved: int = 0
-    removed: int = 0
-    unchanged: int = 0
-    skipped: int = 0
-    failed: int = 0
-    vanished: int = 0
-    held_twice: int = 0
-    tokens: int = 0
-    waiting: int = 0
-    refitted: int = 0
-    problems: list[dict[str, str]] = field(default_factory=list)
-
-    def figures(self) -> dict[str, int]:
-        return {name: value for name, value in vars(self).items() if name != "problems"}
-
-
 def located_catalogue(update: Update, roots: Collection[str]) -> Catalogue:
     """The catalogue, with its stored paths put right if the index has moved."""
-    with update.read() as session:
-        catalogue = Catalogue(update.database.path, session, roots)
-    update.settings.home = catalogue.home
-    if catalogue.relocation:
-        update.commit(catalogue.relocation)
+    catalogue = Catalogue(update.database.path, update.read, roots)
+    update.draft.settings.homes = catalogue.homes
+    update.commit(Change(catalogue=catalogue.relocation))
     return catalogue
 
 
-def ingest(database: Database, workers: Workers, request: Request) -> Summary:
+def ingest(database: Database, workers: Workers, prepared: Prepared, request: Request) -> Summary:
     workers.connect()
-    with updating(database, workers, Settings(**request.fixed)) as update:
+    with updating(database, workers, prepared, Settings(**request.fixed)) as update:
         update.adopt(request.fixed)
         catalogue = located_catalogue(update, request.roots)
         sync = _Sync(Plan(request, catalogue), catalogue, request)
         sync.run(update)
-    return replace(sync.report(), refitted=len(update.refitted))
+    held_twice = update.draft.outline.problem_totals.get("held twice", 0)
+    return replace(sync.report(), refitted=len(update.spaces.refitted), held_twice=held_twice)
 
 
 def preview(database: Database, request: Request) -> Summary:
     """What `ingest` would do, as far as the start of each file shows."""
-    with database.read() if database.exists() else nullcontext() as session:
-        catalogue = Catalogue(database.path, session, request.roots)
+    catalogue = Catalogue(database.path, database.read if database.exists() else None, request.roots)
     sync = _Sync(Plan(request, catalogue), catalogue, request)
     for task in sync.plan.tasks:
         try:
@@ -96,42 +73,39 @@ class _Sync:
         self.plan = plan
         self._catalogue = catalogue
         self._request = request
-        self._change = plan.change
         self._stored_problems: dict[str, Problem | None] = dict(catalogue.problems)
-        self._summary = Summary(moved=plan.moved, removed=plan.removed, unchanged=plan.unchanged)
-        self._summary.tokens = -sum(span.tokens for spans in plan.change.removed.values() for span in spans)
-        self._held = {record.id: record for record in (*catalogue.records.values(), *plan.change.records)}
-        for number in plan.change.forgotten:
-            del self._held[number]
+        self._summary = Summary(moved=plan.moved, removed=len(plan.forgotten), unchanged=plan.unchanged)
+        self._summary.tokens = -sum(record.tokens for record in plan.forgotten)
 
     def run(self, update: Update) -> None:
-        if self.plan.tasks:
-            self._read(update)
-        self._commit(update, [])
+        plan = self.plan
+        replaced = [task.record.id for task in plan.tasks if task.record]
+        rows = update.draft.documents.rows_by_file([*plan.change.forgotten, *replaced])
+        change = Change(removed=[rows[file] for file in plan.change.forgotten], catalogue=plan.change)
+        reads: list[FileRead] = []
+        done, total = 0, sum(task.found.size for task in plan.tasks)
+        for task in sorted(plan.tasks, key=lambda task: task.options.corpus):
+            from lexspace.ingest.folders.files import FileRead
 
-    def _read(self, update: Update) -> None:
-        from lexspace.ingest.intake import Intake
+            if update.intake.tokens >= update.workers.commit_tokens:
+                self._commit(update, change, reads, is_last=False)
+                change, reads = Change(), []
+            update.workers.report("Reading", done, total)
+            reads.append(
+                FileRead(task, self._record(update, task), rows[task.record.id] if task.record else np.zeros(0, int))
+            )
+            reads[-1].read(update)
+            done += task.found.size
+        self._commit(update, change, reads, is_last=True)
 
-        workers = update.workers
-        batches: list[Batch] = []
-        uncommitted = unnumbered = done = 0
-        total = sum(task.found.size for task in self.plan.tasks)
-        workers.report("Reading", 0, total)
-        for batch, finished, ends_file in Intake(update).batches(self.plan.tasks):
-            batches.append(batch)
-            weight = _weight(batch)
-            uncommitted, unnumbered = uncommitted + weight, unnumbered + weight
-            for outcome in finished:
-                self._finish(outcome)
-                done += outcome.task.found.size
-            workers.report("Reading", done, total)
-            if ends_file and uncommitted >= workers.read_tokens and done < total:
-                self._commit(update, batches)
-                uncommitted = unnumbered = 0
-            elif unnumbered >= workers.read_tokens:
-                unnumbered = 0
-                self._change.put_in(batches, update.vocabulary, workers)
-        self._commit(update, batches)
+    def _record(self, update: Update, task: Task) -> FileRecord:
+        settings = update.draft.settings
+        number = task.record.id if task.record else settings.next_file
+        settings.next_file = max(settings.next_file, number + 1)
+        path, corpus = self._catalogue.paths.stored(task.found.path), update.corpus_id(task.options.corpus)
+        return FileRecord(
+            number, path, corpus, task.options, task.found.signature, route=task.route, fields=task.label.stored
+        )
 
     def tally_read(self, task: Task) -> None:
         if task.record is None:
@@ -157,36 +131,31 @@ class _Sync:
             words += [f"{flag(name)}={value}" for name, value in sorted(changed) if name != "encoding"]
         return shlex.join([*words, "--encoding", "windows-1252"])
 
-    def _finish(self, outcome: Outcome) -> None:
-        task, record = outcome.task, outcome.record
-        if outcome.error:
-            self._change.abandoned.append(record.id)
-            self.note_error(task, outcome.error)
+    def _finish(self, read: FileRead, change: Change) -> None:
+        task, record = read.task, read.record
+        if read.error:
+            self.note_error(task, read.error)
             return
-        record.path, record.route = self._catalogue.paths.stored(task.found.path), task.route
-        self._change.records.append(record)
-        self._held[record.id] = record
+        change.catalogue.records.append(record)
         self.tally_read(task)
         self._summary.tokens += record.tokens - (task.record.tokens if task.record else 0)
-        if task.record:
-            self._change.take_out(task.record, outcome.kept, task.record.tokens - outcome.kept_tokens)
-        if outcome.omitted.outcome:
-            self.plan.note(task.found, task.options, outcome.omitted.outcome, str(outcome.omitted))
+        if read.omitted.outcome:
+            self.plan.note(task.found, task.options, read.omitted.outcome, str(read.omitted))
         elif task.found.path in self._stored_problems:
             self.plan.problems[task.found.path] = None
 
-    def _commit(self, update: Update, batches: list[Batch]) -> None:
-        change, self._change = self._change, Change()
+    def _commit(self, update: Update, change: Change, reads: list[FileRead], *, is_last: bool) -> None:
+        update.flush()
+        for read in reads:
+            read.enter(change, update.draft.documents)
+            self._finish(read, change)
         for path, problem in self.plan.problems.items():
-            if problem != (stored := self._stored_problems.get(path)):
-                change.problems[(problem or stored).path] = self._stored_problems[path] = problem  # type: ignore[union-attr]
-        if change:
-            if batches:
-                change.put_in(batches, update.vocabulary, update.workers)
+            if problem != self._stored_problems.get(path):
+                change.catalogue.problems[self._catalogue.paths.stored(path)] = self._stored_problems[path] = problem
+        if change.catalogue:
             self._count_problems()
-            update.settings.last_change = self._summary.figures()
-            update.commit(change)
-        batches.clear()
+            update.draft.settings.last_change = self._summary.figures()
+            update.commit(change, is_last=is_last)
 
     def _count_problems(self) -> None:
         outcomes = Counter(problem.outcome for problem in self.plan.problems.values() if problem)
@@ -194,8 +163,6 @@ class _Sync:
         summary.skipped, summary.failed, summary.vanished, summary.waiting = (
             outcomes[name] for name in ("skipped", "failed", "vanished", "waiting")
         )
-        digests = [record.digest for record in self._held.values() if record.tokens]
-        summary.held_twice = len(digests) - len(set(digests))
 
     def report(self) -> Summary:
         """A watcher hears of each problem once; a command hears of all."""
@@ -225,10 +192,3 @@ class _Sync:
                 item["reason"],
             )
         return self._summary
-
-
-def _weight(batch: Batch) -> int:
-    """Tokens, or the like in memory for text that has few."""
-    return int(max(len(batch.tokens.codes), batch.passages.nbytes // 8)) + 2 * sum(
-        len(arcs.token) for _, arcs in batch.arcs
-    )

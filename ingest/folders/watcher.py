@@ -14,15 +14,15 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
-from lexspace.errors import NotFoundError, StorageError
-from lexspace.ingest import stream
+from lexspace.errors import InputError, NotFoundError, StorageError
 from lexspace.ingest.folders import scan, sync
 from lexspace.ingest.folders.request import Request
+from lexspace.numeric import windows
 from lexspace.numeric.workers import Workers
-from lexspace.spaces import windows as counting
-from lexspace.spaces.registry import kind_named
+from lexspace.results import Summary
 from lexspace.store.database import Database
-from lexspace.store.settings import Settings
+from lexspace.store.prepared import Prepared
+from lexspace.text import source
 
 log = logging.getLogger("lexspace")
 
@@ -75,7 +75,7 @@ class Hints(events.FileSystemEventHandler):
         names = path[len(self._root) :].split(os.sep)
         if not scan.is_under(path, self._root) or any(scan.is_under(path, own) for own in self._own):
             return
-        if any(scan.is_hidden(name) or name.endswith(".duckdb.cache") for name in names):
+        if any(source.is_hidden(name) or name.endswith(".duckdb.cache") for name in names):
             return
         now = time.monotonic()
         with self._lock:
@@ -99,6 +99,7 @@ class Watcher:
     def __init__(self, database: Database, workers: Workers, request: Request, *, poll: bool) -> None:
         self._database = database
         self._workers = workers
+        self._prepared = Prepared(database.sidecar)
         self._request = replace(request, watching=True)
         ((self._root, self._named_root),) = request.roots.items()
         self._poll = poll
@@ -108,14 +109,14 @@ class Watcher:
         self._next_check = self._next_scan = 0.0
         self._complaint = ""
 
-    def run(self, stop: threading.Event, on_change: Callable[[sync.Summary], None] | None) -> None:
+    def run(self, stop: threading.Event, on_change: Callable[[Summary], None] | None) -> None:
         if not os.path.isdir(self._root):
             raise NotFoundError(f"There is no folder {self._root} to watch.")
         self._yield_to(stop)
         try:
             self._warm_up()
             self._follow_root()
-            summary: sync.Summary | None = self._sync(None, set())
+            summary: Summary | None = self._sync(None, set())
             log.info("Watching %s", self._root)
             while True:
                 if summary:
@@ -148,12 +149,11 @@ class Watcher:
 
     def _warm_up(self) -> None:
         """Load the compiled loops now, so that the first file to arrive does not wait for them."""
-        kind_named("semantic")
-        segment = stream.Segment(np.ones(2 * stream.MARGIN + 1, np.int32), True)
-        list(counting.count_pairs(segment, np.array([0, 1]), Settings(), self._workers))
-        import_module("lexspace.ingest.intake")
+        ones = np.ones(1, np.int64)
+        windows.pairs((ones, np.arange(2), ones), (np.array([0, 1, 0], np.int32), np.arange(2, dtype=np.int32)), ones)
+        import_module("lexspace.ingest.folders.files")
 
-    def _step(self) -> sync.Summary | None:
+    def _step(self) -> Summary | None:
         if time.monotonic() >= self._next_check:
             self._follow_root()
         if self._identity is None:
@@ -161,11 +161,12 @@ class Watcher:
         whole = self._hints.lost or time.monotonic() >= self._next_scan
         self._hints.lost &= not whole
         due, busy = self._hints.take(anyway=whole)
+        whole = whole or self._request.named.get("metadata") in due
         if not whole and not due:
             return None
         try:
             summary = self._sync(None if whole else due, busy)
-        except StorageError as error:
+        except (StorageError, InputError) as error:
             if not self._database.give_up():
                 self._complain(f"{error} Trying again every {_RETRY:.0f} seconds.")
             self._next_scan = time.monotonic() + _RETRY
@@ -181,9 +182,11 @@ class Watcher:
         )
         return summary if changed else None
 
-    def _sync(self, only: set[str] | None, busy: set[str]) -> sync.Summary:
+    def _sync(self, only: set[str] | None, busy: set[str]) -> Summary:
         started = time.process_time()
-        summary = sync.ingest(self._database, self._workers, replace(self._request, only=only, busy=busy))
+        summary = sync.ingest(
+            self._database, self._workers, self._prepared, replace(self._request, only=only, busy=busy)
+        )
         if only is None:
             idle = not (summary.added or summary.replaced or summary.removed)
             self._next_scan = time.monotonic() + max(_RESCAN, idle * (time.process_time() - started) / _RESCAN_SHARE)

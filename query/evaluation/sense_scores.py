@@ -10,10 +10,10 @@ from lexspace import limits
 from lexspace.numeric.arrays import Array, blocks, mix
 from lexspace.query.evaluation.testsets import SenseInstance
 from lexspace.query.options import Scope
-from lexspace.query.results import SenseScore
-from lexspace.query.senses import induction as senses
+from lexspace.query.senses import induction
 from lexspace.query.senses.sense_model import REACH
 from lexspace.query.view import View
+from lexspace.results import SenseScore
 from lexspace.store.lexicon import hash_words
 from lexspace.text import tokeniser
 
@@ -45,13 +45,12 @@ def f_measure(truth: Array, clusters: Array) -> float:
 def evaluate(
     view: View,
     instances: list[SenseInstance],
-    name: str | None,
-    corpus: str | None,
+    scope: Scope,
     options: Mapping[str, Any],
 ) -> SenseScore:
     """The contexts are clustered among themselves; the labels are used only to score."""
-    lexicon, rule = view.published.lexicon, view.settings.tokens
-    cluster = senses.clusterer(view, Scope(name, corpus), options)
+    lexicon, rule = view.state.lexicon, view.settings.tokens
+    cluster = induction.clusterer(view, scope, options)
     windows = np.zeros((len(instances), 2 * REACH + 1), np.int32)
     for row, item in zip(windows, instances, strict=True):
         left, right = tokeniser.split(item.left, rule)[-REACH:], tokeniser.split(item.right, rule)[:REACH]
@@ -60,11 +59,11 @@ def evaluate(
         )
     # Such files are often sorted by sense, which must not guide the sample or the clustering.
     order = np.argsort(mix(hash_words([item.left + item.right for item in instances])), kind="stable")
-    fitted, rest = np.split(order, [senses.most_contexts(options, limits.SENSE_CONTEXTS)])
+    fitted, rest = np.split(order, [induction.most_contexts(options, limits.SENSE_CONTEXTS)])
     clustering = cluster(windows[fitted])
     clusters = np.empty(len(instances), int)
     clusters[fitted] = clustering.labels
-    for part in blocks(len(rest), senses.DEFAULT_CONTEXTS):
+    for part in blocks(len(rest), induction.DEFAULT_CONTEXTS):
         clusters[rest[part]] = clustering.scores(windows[rest[part]]).argmax(axis=1)
     truth = np.unique([item.sense for item in instances], return_inverse=True)[1]
     majority = float(np.bincount(truth).max() / len(truth))

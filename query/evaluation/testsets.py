@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspace.errors import InputError
-from lexspace.ingest.folders.scan import is_hidden
 from lexspace.numeric.arrays import Array
 from lexspace.text import source
 
@@ -83,7 +82,7 @@ def read_questions(path: source.FilePath, encoding: str) -> dict[str, list[list[
     """Analogy questions by section: a file's `: name` lines, or else the file's own name."""
     paths = [Path(path)]
     if paths[0].is_dir():
-        listed = [item for item in sorted(paths[0].iterdir()) if item.is_file() and not is_hidden(item.name)]
+        listed = [item for item in sorted(paths[0].iterdir()) if item.is_file() and not source.is_hidden(item.name)]
         paths = [item for item in listed if ".txt" in item.suffixes] or listed
     sections: dict[str, list[list[str]]] = {}
     for file in paths:

@@ -8,21 +8,21 @@ import numpy as np
 from lexspace.errors import require_choice
 from lexspace.numeric import metrics
 from lexspace.numeric.metrics import Metric
-from lexspace.query.options import FilePath
-from lexspace.query.results import AnalogyScore, SimilarityScore
 from lexspace.query.words import analogy
-from lexspace.spaces.scorers import VectorSpace, WordSpace
+from lexspace.results import AnalogyScore, SimilarityScore
+from lexspace.spaces.scorers import Scorer, VectorScorer
 from lexspace.store import output
+from lexspace.text.source import FilePath
 
 log = logging.getLogger("lexspace")
 
 
-def score_pairs(space: WordSpace, pairs: list[tuple[str, str, float]], metric: Metric | None) -> SimilarityScore:
+def score_pairs(scorer: Scorer, pairs: list[tuple[str, str, float]], metric: Metric | None) -> SimilarityScore:
     require_choice("--metric", metric or "cosine", Metric)
-    space.require_words()
-    slots = space.find_all([word for pair in pairs for word in pair[:2]], any_case=True).reshape(-1, 2)
+    scorer.require_words()
+    slots = scorer.find_all([word for pair in pairs for word in pair[:2]], any_case=True).reshape(-1, 2)
     known = (slots >= 0).all(axis=1)
-    predicted = space.similarities(slots[known, 0], slots[known, 1], metric)
+    predicted = scorer.similarities(slots[known, 0], slots[known, 1], metric)
     covered = ~np.isnan(predicted)
     human = np.array([pair[2] for pair in pairs])[known][covered]
     if len(human) < 2:
@@ -35,7 +35,7 @@ def _score(section: str, correct: int, covered: int, total: int) -> AnalogyScore
 
 
 def score_questions(
-    space: VectorSpace,
+    scorer: VectorScorer,
     sections: dict[str, list[list[str]]],
     top: int | None,
     rule: analogy.Rule,
@@ -49,17 +49,17 @@ def score_questions(
     questions = [question for section in sections.values() for question in section]
     numbers: dict[str, int] = {}
     places = np.array([[numbers.setdefault(word, len(numbers)) for word in question] for question in questions])
-    candidates = space.ranked(top)
-    slots = space.find_all(list(numbers), any_case=True)
+    candidates = scorer.ranked(top)
+    slots = scorer.find_all(list(numbers), any_case=True)
     slots = np.where(np.isin(slots, candidates), slots, -1)[places]
     covered = (slots >= 0).all(axis=1)
     asked = np.flatnonzero((slots[:, :3] >= 0).all(axis=1) if answer_all else covered)
     answers: list[str | None] = [None] * len(questions)
     correct = np.zeros(len(questions), bool)
     if len(asked):
-        found = analogy.solve(space, slots[asked, :3], candidates, rule)
+        found = analogy.solve(scorer, slots[asked, :3], candidates, rule)
         asked, found = asked[found >= 0], found[found >= 0]
-        for place, word, wanted in zip(asked.tolist(), space.words(found), space.words(slots[asked, 3]), strict=True):
+        for place, word, wanted in zip(asked.tolist(), scorer.words(found), scorer.words(slots[asked, 3]), strict=True):
             answers[place], correct[place] = word, word.casefold() == wanted.casefold()
     correct &= covered
     scores, start = [], 0

@@ -4,45 +4,48 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lexspace.errors import UsageError
+from lexspace.errors import InputError, UsageError
 from lexspace.numeric import association, metrics
 from lexspace.numeric.arrays import Array, SparseRows
-from lexspace.query.results import Comparison, Contrast
+from lexspace.query.options import Scope
 from lexspace.query.view import View
-from lexspace.query.words import neighbours as words
-from lexspace.spaces.scorers import Projecting
+from lexspace.results import Comparison, Contrast
+from lexspace.spaces.scorers import BagScorer
 from lexspace.store.lexicon import Lexicon
 
 
-def compare(view: View, word: str, corpora: Sequence[str], n: int, name: str | None) -> list[Comparison]:
-    whole = view.space(name)
-    if not isinstance(whole, Projecting) or not whole.counted:
+def compare(view: View, word: str, corpora: Sequence[str], n: int, scope: Scope) -> list[Comparison]:
+    whole = view.scorer(scope.whole())
+    if not isinstance(whole, BagScorer) or not whole.counted:
         raise whole.refusal("`query compare`")
-    corpora = corpora or list(view.corpora)
-    target = view.word_id(word)
-    counts = [int(view.lexicon(corpus).counts[target]) for corpus in corpora]
+    scopes = [scope._replace(corpus=corpus) for corpus in corpora or sorted(view.state.outline.corpora)]
+    target = view.word_id(word, scope)
+    counts = [len(view.places(target, own)) for own in scopes]
     rows = []
     places: list[Array | None] = []
-    for corpus, count in zip(corpora, counts, strict=True):
-        space = view.space(name, corpus) if count >= whole.space.min_count else None
-        slot = int(space.slots_of(np.array(target))) if space else -1
-        if not isinstance(space, Projecting) or slot < 0:
+    for own, count in zip(scopes, counts, strict=True):
+        scorer = view.scorer(own) if count >= whole.space.min_count else None
+        slot = int(scorer.slots_of(np.array(target))) if scorer else -1
+        if not isinstance(scorer, BagScorer) or slot < 0:
             places.append(None)
-            rows.append(Comparison(corpus, count, None, []))
+            rows.append(Comparison(str(own.corpus), count, None, []))
             continue
-        place = space.project(SparseRows(np.array([0, 1]), np.array([slot]), np.ones(1)))[0]
+        place = scorer.project(SparseRows(np.array([0, 1]), np.array([slot]), np.ones(1)))[0]
         places.append(place)
-        near = words.listed(space, space.around(slot, None), n, [word]) if place.any() else []
+        near = scorer.neighbours(scorer.around(slot, None), n, [word]) if place.any() else []
         likeness = None if places[0] is None else float(metrics.cosine(places[0], place))
-        rows.append(Comparison(corpus, count, likeness, [row.word for row in near]))
+        rows.append(Comparison(str(own.corpus), count, likeness, [row.word for row in near]))
     return rows
 
 
-def two_lexicons(view: View, corpus_a: str, corpus_b: str) -> tuple[Lexicon, Lexicon]:
-    lexicons = view.lexicon(corpus_a), view.lexicon(corpus_b)
-    if corpus_a == corpus_b:
+def two_lexicons(view: View, a: Scope, b: Scope) -> tuple[Lexicon, Lexicon]:
+    selections = view.selection(a), view.selection(b)
+    if a == b:
         raise UsageError("Name two different corpora.")
-    return lexicons
+    for selection in selections:
+        if selection.where is not None and not selection.size:
+            raise InputError(f"No document of the corpus {selection.corpus!r} meets --where {selection.where}.")
+    return selections[0].lexicon, selections[1].lexicon
 
 
 def contrasts(a: Lexicon, b: Lexicon, ids: Array, scores: Array, n: int) -> list[Contrast]:
@@ -57,9 +60,9 @@ def contrasts(a: Lexicon, b: Lexicon, ids: Array, scores: Array, n: int) -> list
     return sorted(rows, key=lambda row: (-row.score, row.word))[:n]
 
 
-def keywords(view: View, corpus_a: str, corpus_b: str, n: int) -> list[Contrast]:
+def keywords(view: View, first: Scope, second: Scope, n: int) -> list[Contrast]:
     """By log-likelihood, among the words that the first corpus uses more."""
-    a, b = two_lexicons(view, corpus_a, corpus_b)
+    a, b = two_lexicons(view, first, second)
     ids = np.flatnonzero(a.counts)
     scores = association.log_likelihood(
         a.counts[ids], a.counts[ids] + b.counts[ids], a.counts.sum(), max(1, a.counts.sum() + b.counts.sum())

@@ -6,66 +6,59 @@ word's vectors are as noisy in one comparison as in the other, so rarity scores 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from lexspace.errors import InputError, require_range
 from lexspace.numeric import metrics
-from lexspace.numeric.arrays import Array, mix, offsets_of
+from lexspace.numeric.arrays import Array, concatenated_ranges, mix
+from lexspace.numeric.workers import Workers
 from lexspace.query.groups import corpora
-from lexspace.query.results import Contrast
+from lexspace.query.options import Scope
 from lexspace.query.view import View
-from lexspace.spaces.base import text_of
-from lexspace.spaces.registry import kind_named
-from lexspace.spaces.scorers import VectorSpace
-from lexspace.store.files import FileRecord
-from lexspace.store.passages import Tokens
+from lexspace.results import Contrast
+from lexspace.spaces.job import Job
+from lexspace.spaces.registry import kind_of
+from lexspace.store.postings import Stretches
+from lexspace.store.selection import Selection
+from lexspace.store.spaces import Space
 
 _DEFAULT_COUNT = 20
 _SAMPLE = 250
 # A document is cut into stretches if it would otherwise be more than one part in this many of its corpus.
 _LEAST_PARTS = 100
+_HASHED_TOKENS = 12
 
 
-def _half(tokens: Tokens, records: list[FileRecord], side: int) -> Tokens:
-    """Every other stretch, in an order that follows the files' content."""
-    stretch = sum(record.passages for record in records) // _LEAST_PARTS + 1
-    digests = np.array([int(record.digest[:15] or "0", 16) for record in records])
-    starts = tokens.document_starts()
-    within = np.arange(len(tokens.file)) - np.repeat(starts, np.diff(starts, append=len(tokens.file)))
-    keys = mix(
-        digests[np.searchsorted([record.id for record in records], tokens.file)]
-        + (tokens.document << 24)
-        + within // stretch
-    )
-    parts = np.unique(keys, return_inverse=True)[1]
-    rows = np.flatnonzero(parts % 2 == side)
-    sizes = np.diff(tokens.offsets)[rows]
-    ids = tokens.ids[np.repeat(parts % 2 == side, np.diff(tokens.offsets))]
-    return Tokens(tokens.file[rows], tokens.number[rows], parts[rows], offsets_of(sizes), ids)
+def _halves(selection: Selection) -> Iterator[Stretches]:
+    """Every other stretch, in an order that follows the text."""
+    state, documents = selection.state, selection.state.documents
+    rows = np.flatnonzero(selection.mask)
+    sizes = documents.sizes(rows)
+    length = int(sizes.sum()) // _LEAST_PARTS + 1
+    parts = -(-sizes // length)
+    starts = np.repeat(documents.starts[rows], parts) + length * concatenated_ranges(np.zeros_like(parts), parts)
+    stops = np.minimum(starts + length, np.repeat(documents.starts[rows + 1], parts))
+    keys = (stops - starts).astype(np.uint64)
+    for step in range(_HASHED_TOKENS):
+        keys = mix(keys + state.lexicon.hashes[documents.tokens[starts + (stops - starts) * step // _HASHED_TOKENS]])
+    # Copies of a text go to one side, where they cannot pass for agreement.
+    sides = np.unique(keys, return_inverse=True)[1] % 2
+    return (Stretches.of(starts[sides == side], stops[sides == side]) for side in (0, 1))
 
 
-def _halves(view: View, space: VectorSpace, corpus: str, ids: Array) -> Iterator[Array]:
-    records = view.files(corpus)
-
-    def chunks(side: int) -> Iterator[Tokens]:
-        return (_half(tokens, records, side) for tokens in view.tokens(records))
-
-    with view.job(space.held, corpus) as job:
-        for side in (0, 1):
-            yield kind_named(space.space.kind).usage(
-                replace(job, text=text_of(partial(chunks, side), job.workers), sample=_SAMPLE), ids
-            )
+def _usage(view: View, space: Space, scope: Scope, ids: Array) -> list[Array]:
+    with Workers() as workers:
+        texts = map(view.state.text, _halves(view.selection(scope)))
+        return [kind_of(space).usage(Job(space, text, workers, None, view.prepared, _SAMPLE), ids) for text in texts]
 
 
-def shifts(view: View, corpus_a: str, corpus_b: str, n: int, min_count: int | None, name: str | None) -> list[Contrast]:
-    a, b = corpora.two_lexicons(view, corpus_a, corpus_b)
-    space = view.vector_space(name, None, "`query shifts`")
-    if not space.counted:
-        raise space.refusal("`query shifts`")
-    ids = np.sort(space.ids[space.live])
+def shifts(view: View, scope_a: Scope, scope_b: Scope, n: int, min_count: int | None) -> list[Contrast]:
+    a, b = corpora.two_lexicons(view, scope_a, scope_b)
+    scorer = view.vector_scorer(scope_a.whole(), "`query shifts`")
+    if not scorer.counted:
+        raise scorer.refusal("`query shifts`")
+    ids = np.sort(scorer.ids[scorer.live])
     shared = np.minimum(a.counts, b.counts)[ids]
     # Small corpora have no word so common; then half the best that they have will do.
     least = min(_DEFAULT_COUNT, max(2, shared.max() // 2)) if min_count is None else min_count
@@ -73,17 +66,19 @@ def shifts(view: View, corpus_a: str, corpus_b: str, n: int, min_count: int | No
     ids = ids[shared >= least]
 
     def compute() -> dict[str, Array]:
-        first, second = (list(_halves(view, space, corpus, ids)) for corpus in (corpus_a, corpus_b))
+        first, second = (_usage(view, scorer.space, scope, ids) for scope in (scope_a, scope_b))
         within = np.sqrt(metrics.inner(*first).clip(min=0) * metrics.inner(*second).clip(min=0))
         across = metrics.inner(first[0] + first[1], second[0] + second[1]) / 4
         measured = np.all([vectors.any(axis=1) for vectors in (*first, *second)], axis=0)
-        return {"scores": np.where(measured, within - across, -np.inf)}
+        return {"ids": ids, "scores": np.where(measured, within - across, -np.inf)}
 
-    scores = (
-        view.published.derived(("shifts", space.space.id, sorted((corpus_a, corpus_b)), least), compute)["scores"]
-        if len(ids)
-        else ids
-    )
+    scores = np.full(len(a), -np.inf)
+    if len(ids):
+        smaller, larger = sorted((scope_a, scope_b), key=lambda scope: view.selection(scope).text.stretches.size)
+        found = view.lasting(scorer.space, smaller, ("shifts", larger.corpus, least), compute)
+        known = found["ids"] < len(scores)
+        scores[found["ids"][known]] = found["scores"][known]
+    scores = scores[ids]
     if not np.isfinite(scores).any():
         raise InputError(
             f"No word occurs {least} times in both corpora and in several documents of each. Ingest more text."

@@ -1,22 +1,23 @@
 """A word's senses: sample its contexts, cluster them, and describe or apply the clusters."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from lexspace import limits
 from lexspace.errors import NotFoundError, require_choice, require_range
-from lexspace.numeric.arrays import Array, blocks, concatenated_ranges, mix, offsets_of, shortened, unit
+from lexspace.numeric.arrays import Array, blocks, mix, offsets_of, shortened, unit
 from lexspace.numeric.association import log_likelihood
-from lexspace.query.evidence import occurrences
-from lexspace.query.evidence.occurrences import Occurrences
+from lexspace.query.evidence import citing
 from lexspace.query.options import Scope, SenseMethod
-from lexspace.query.results import Sense, Tag
-from lexspace.query.senses.sense_model import OFFSETS, REACH, Clustering, VectorClustering
-from lexspace.query.view import View
-from lexspace.store import files
+from lexspace.query.senses.sense_model import REACH, Clustering, VectorClustering
+from lexspace.query.view import Moment, View
+from lexspace.results import Sense, Tag
+from lexspace.store.lexicon import Lexicon
+from lexspace.store.state import State
+from lexspace.store.text import windows_at
 from lexspace.text import tokeniser
 
 DEFAULT_CONTEXTS = 2_000
@@ -25,50 +26,42 @@ _SAMPLING_OFFSETS = np.array([-9, -3, -1, 1, 2, 7])
 _TELLING_WORDS, _EXAMPLES, _EXAMPLE_WIDTH = 10, 3, 70
 _CENTRING_WORDS = 2_000
 _LABELLED = 2_000
+_HASHED = 50_000
+_KEPT_MODELS = 16
 
 
-def _lowest(words: Array, keys: Array, most: int) -> Array:
-    """For each word, the places of its lowest keys, in order."""
-    order = np.argsort(words.astype(np.uint64) << np.uint64(32) | keys >> np.uint64(32), kind="stable")
-    starts = np.flatnonzero(np.diff(words[order], prepend=-1))
-    return np.asarray(order[concatenated_ranges(starts, np.diff(starts, append=len(words)).clip(max=most))])
+def contexts_at(tokens: Array, places: Array) -> Array:
+    return windows_at(tokens, places, REACH, REACH)
 
 
-def sample(view: View, ids: Array, corpus: str | None, most: int) -> Iterator[Occurrences]:
-    """Up to `most` occurrences of each word, by rising id. The choice follows the text, not the order of files."""
-    lexicon = view.published.lexicon
-    hashes = view.remembered("hashes", lambda: np.append(lexicon.hashes(np.arange(len(lexicon))), np.uint64(0)))
-    wanted = np.zeros(len(hashes), bool)
-    wanted[ids] = True
-    parts, keys = [], []
-    for tokens in view.tokens(view.files(corpus)):
-        positions = np.flatnonzero(wanted.take(tokens.ids))
-        around = occurrences.windows_at(tokens.ids, occurrences.document_offsets(tokens), positions, _SAMPLING_OFFSETS)
-        hashed = mix(hashes.take(around) @ (2 * np.arange(len(_SAMPLING_OFFSETS), dtype=np.uint64) + 1))
-        chosen = _lowest(tokens.ids[positions], hashed, most)
-        parts.append(occurrences.at(tokens, positions[chosen], REACH))
-        keys.append(hashed[chosen])
-    if parts:
-        found = Occurrences.join(parts)
-        found = found.take(_lowest(found.windows[:, REACH], np.concatenate(keys), most))
-        for start, stop in np.searchsorted(found.windows[:, REACH], [np.sort(ids), np.sort(ids) + 1]).T:
-            yield found.take(slice(start, stop))
+def sample(state: State, places: Array, most: int) -> Array:
+    """Up to `most` of a word's places. The choice and its order follow the text, not the order in which that came."""
+    tokens, hashes = state.documents.tokens, state.lexicon.hashes
 
+    def hashed(windows: Array) -> Array:
+        return mix(hashes.take(windows) @ (2 * np.arange(windows.shape[1], dtype=np.uint64) + 1))
 
-def _word_vectors(view: View, name: str | None) -> Callable[[Array], Array]:
-    space = view.vector_space(name, None, "questions about senses")
-    slots_by_id = view.slots_by_id(space)
-    # Raw counts all point much the same way until their common direction is taken out.
-    centre = (
-        0
-        if space.space.kind == "semantic"
-        else unit(shortened(space.vectors(space.ranked(_CENTRING_WORDS)))).mean(axis=0)
+    reach = np.abs(_SAMPLING_OFFSETS).max()
+    around = (windows_at(tokens, places[part], reach, reach) for part in blocks(len(places), _HASHED))
+    keys = np.concatenate([hashed(windows[:, reach + _SAMPLING_OFFSETS]) for windows in around])
+    chosen = (
+        np.flatnonzero(keys <= np.partition(keys, most - 1)[most - 1]) if len(keys) > most else np.arange(len(keys))
     )
+    chosen = chosen[citing.in_order(state, places[chosen])]
+    return np.asarray(places[chosen[np.argsort(keys[chosen], kind="stable")[:most]]])
+
+
+def _word_vectors(view: View, scope: Scope) -> Callable[[Array], Array]:
+    scorer = view.vector_scorer(scope.whole(), "questions about senses")
+    # Raw counts all point much the same way until their common direction is taken out.
+    centre = 0 if scorer.is_centred else unit(shortened(scorer.vectors(scorer.ranked(_CENTRING_WORDS)))).mean(axis=0)
+    size = len(view.state.lexicon)
 
     def vectors(ids: Array) -> Array:
-        slots = slots_by_id.take(ids, mode="clip")
+        # A model may outlast its state, and knows nothing of later words.
+        slots = view.slots_of(scorer, ids * (ids < size))
         found = [
-            unit(unit(shortened(space.vectors(slots[part].clip(min=0)))) - centre) for part in space.in_blocks(slots)
+            unit(unit(shortened(scorer.vectors(slots[part].clip(min=0)))) - centre) for part in scorer.in_blocks(slots)
         ]
         return np.asarray(np.concatenate(found) * (slots >= 0)[:, None], np.float32)
 
@@ -81,14 +74,14 @@ def clusterer(view: View, scope: Scope, options: Mapping[str, Any]) -> Callable[
     require_choice("--method", method, SenseMethod)
     require_range("-k", 1 if k is None else k, 1, limits.SENSES)
     require_range("--max-contexts", most_contexts(options), 1, limits.SENSE_CONTEXTS)
-    counts = view.lexicon(scope.corpus).counts
+    counts = view.selection(scope).lexicon.counts
     if method == "vectors":
-        vectors = _word_vectors(view, scope.space)
+        vectors = _word_vectors(view, scope)
         return lambda windows: VectorClustering(windows, vectors, counts, k)
     from lexspace.query.senses.sense_paper import PaperClustering
 
     if scope.space is not None:
-        view.held(scope.space)
+        view.space(scope.space)
     return lambda windows: PaperClustering(windows, counts, method, k)
 
 
@@ -101,8 +94,16 @@ class Model:
     """Senses are numbered from 1, commonest first; `labels` has 0 for a context in none."""
 
     word: str
-    found: Occurrences
+    places: Array
+    windows: Array
     clustering: Clustering
+    # Each sense's vector, once it has been asked for.
+    vectors: dict[int, Array] = field(default_factory=dict)
+
+    @staticmethod
+    def of(state: State, word: int, places: Array, cluster: Callable[[Array], Clustering]) -> "Model":
+        windows = contexts_at(state.documents.tokens, places)
+        return Model(state.lexicon.word(word), places, windows, cluster(windows))
 
     def __post_init__(self) -> None:
         labels = self.clustering.labels
@@ -129,27 +130,36 @@ class Model:
 
 
 def model_of(view: View, word: str, scope: Scope, options: Mapping[str, Any]) -> Model:
-    target = view.word_id(word, scope.corpus)
+    """It outlasts a slight update that leaves the word's sample as it was."""
+    target, selection = view.word_id(word, scope), view.selection(scope)
+    key = ("senses", view.state.outline.edition, selection.key, scope.space)
+    asked = (target, *(options.get(name) for name in ("k", "method", "max_contexts")))
 
     def fit() -> Model:
         cluster = clusterer(view, scope, options)
-        found = next(sample(view, np.array([target]), scope.corpus, most_contexts(options)), None)
-        if found is None or not len(found.file):
-            raise NotFoundError(f"{word!r} has just been removed from the index.")
-        return Model(view.published.lexicon.word(target), found, cluster(found.windows))
+        places = sample(view.state, view.places(target, scope), most_contexts(options))
+        if (options.get("method") or "vectors") != "vectors":
+            return Model.of(view.state, target, places, cluster)
+        space, now = view.space(scope.space), Moment.of(selection)
+        models: dict[object, tuple[Moment, Model]] = view.prepared.remembered((space.owner, key), dict)
+        then, model = models.pop(asked, (now, None))
+        if not model or not then.serves(now, space) or not np.array_equal(model.places, places):
+            then, model = now, Model.of(view.state, target, places, cluster)
+        models[asked] = then, model
+        for oldest in list(models)[:-_KEPT_MODELS]:
+            models.pop(oldest, None)
+        return model
 
-    return view.remembered(
-        ("senses", target, scope, *(options.get(name) for name in ("k", "method", "max_contexts"))), fit
-    )
+    return view.remembered((key, asked), fit)
 
 
-def _telling_words(view: View, model: Model, sense: int, corpus: str | None) -> list[str]:
+def _telling_words(lexicon: Lexicon, model: Model, sense: int) -> list[str]:
     """By log-likelihood against the corpus, among the words that lean to this sense."""
-    lexicon, windows = view.lexicon(corpus), np.sort(model.found.windows, axis=1)
+    windows = np.sort(model.windows, axis=1)
     windows[:, 1:] *= windows[:, 1:] != windows[:, :-1]
     inside = model.labels == sense
     ids, uses = np.unique(windows[inside], return_counts=True)
-    kept = (ids > 0) & (ids < len(lexicon)) & (ids != model.found.windows[0, REACH])
+    kept = (ids > 0) & (ids != model.windows[0, REACH])
     ids, uses = ids[kept], uses[kept]
     everywhere = np.bincount(windows.ravel())[ids]
     scores = (
@@ -161,52 +171,37 @@ def _telling_words(view: View, model: Model, sense: int, corpus: str | None) -> 
     return [word for score, word in best if score < np.inf]
 
 
-def describe(view: View, word: str, name: str | None, corpus: str | None, options: Mapping[str, Any]) -> list[Sense]:
-    model = model_of(view, word, Scope(name, corpus), options)
-    total = view.lexicon(corpus).counts[view.word_id(word, corpus)]
-    certainty = model.label(model.found.windows)[1].round(2)
+def describe(view: View, word: str, scope: Scope, options: Mapping[str, Any]) -> list[Sense]:
+    model, lexicon = model_of(view, word, scope, options), view.selection(scope).lexicon
+    total = lexicon.counts[lexicon.find(model.word)]
     # The surest contexts; among them the sample's own order, which is as good as random.
-    order = np.argsort(-certainty, kind="stable")
-    telling = {sense: _telling_words(view, model, sense, corpus) for sense in model.numbers.tolist()}
+    order = np.argsort(-model.label(model.windows)[1].round(2), kind="stable")
     rows = []
-    with view.database.read() as session:
-        paths = {record.id: record.path for record in files.load_files(session)}
-        for sense in model.numbers.tolist():
-            shown = model.found.take(order[model.labels[order] == sense][: 2 * _EXAMPLES])
-            lines = (
-                f"{line.left}{line.word}{line.right}"
-                for line in occurrences.cite(session, shown, paths, view.settings.tokens, _EXAMPLE_WIDTH)
-            )
-            share = float((model.labels == sense).mean())
-            rows.append(
-                Sense(
-                    f"{model.word}#{sense}",
-                    share,
-                    round(share * total),
-                    telling[sense],
-                    list(dict.fromkeys(lines))[:_EXAMPLES],
-                )
-            )
+    for sense in model.numbers.tolist():
+        lines: dict[str, int] = {}
+        for place in model.places[order[model.labels[order] == sense][: 2 * _EXAMPLES]].tolist():
+            line = citing.cite(view.state, place, _EXAMPLE_WIDTH)
+            lines.setdefault(f"{line.left}{line.word}{line.right}", place)
+        examples, share = list(lines)[:_EXAMPLES], float((model.labels == sense).mean())
+        cited = view.state.documents.rows_at(np.array([lines[example] for example in examples]))
+        sources = [citing.source_of(view.state, row) for row in cited.tolist()]
+        words = _telling_words(lexicon, model, sense)
+        rows.append(Sense(f"{model.word}#{sense}", share, round(share * total), words, examples, sources))
     return rows
 
 
-def tag(
-    view: View, word: str, text: str, name: str | None, corpus: str | None, options: Mapping[str, Any]
-) -> list[Tag]:
+def tag(view: View, word: str, text: str, scope: Scope, options: Mapping[str, Any]) -> list[Tag]:
     """Each line is a context of its own."""
-    model = model_of(view, word, Scope(name, corpus), options)
-    lexicon = view.published.lexicon
-    lines = [
-        tokeniser.split(line, view.settings.tokens)
-        for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    ]
-    ids, starts = (
-        lexicon.find_all(token for line in lines for token in line),
-        offsets_of(np.array(list(map(len, lines)))),
-    )
-    positions = np.flatnonzero(ids == lexicon.find(model.word))
-    if not len(positions):
+    model, lexicon = model_of(view, word, scope, options), view.state.lexicon
+    texts = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = [tokeniser.split(line, view.settings.tokens) for line in texts]
+    ids = lexicon.find_all(token for line in lines for token in line)
+    starts, places = offsets_of(np.array(list(map(len, lines)))), np.flatnonzero(ids == lexicon.find(model.word))
+    if not len(places):
         return []
-    senses, scores = model.label(occurrences.windows_at(ids, starts, positions, OFFSETS))
-    found = zip(np.searchsorted(starts, positions, "right").tolist(), senses.tolist(), scores.tolist(), strict=True)
+    # Unknown words have the id 0 too, so here it cannot mark the end of a line.
+    numbers, around = starts.searchsorted(places, "right"), places[:, None] + np.arange(-REACH, REACH + 1)
+    inside = (around >= starts[numbers - 1, None]) & (around < starts[numbers, None])
+    senses, scores = model.label(ids.take(around, mode="clip") * inside)
+    found = zip(numbers.tolist(), senses.tolist(), scores.tolist(), strict=True)
     return [Tag(line, f"{model.word}#{sense}" if sense else None, score) for line, sense, score in found]

@@ -10,10 +10,11 @@ import numpy as np
 from lexspace.errors import UsageError, require_choice
 from lexspace.numeric import metrics
 from lexspace.numeric.arrays import Array, blocks, divide, lengths, unit
-from lexspace.query.results import Answer
+from lexspace.query.options import Scope
 from lexspace.query.view import View
 from lexspace.query.words.neighbours import operand
-from lexspace.spaces.scorers import VectorSpace
+from lexspace.results import Answer
+from lexspace.spaces.scorers import VectorScorer
 
 Method = Literal["add", "mul"]
 Distance = Literal["cosine", "euclidean", "manhattan", "average"]
@@ -53,7 +54,7 @@ def _most_multiplied(cosines: Array, error: float) -> Array:
     return three_cos_mul(a, b, c)
 
 
-class _Scorer:
+class _Candidates:
     """Scores one block of candidates for any questions about some known words."""
 
     def __init__(self, rule: Rule, known: Array, candidates: Array) -> None:
@@ -94,18 +95,21 @@ class _Scorer:
         return distances
 
 
-def analogy(view: View, space: VectorSpace, words: tuple[str, str, str], n: int, rule: Rule) -> list[Answer]:
-    operands = [operand(view, space, word) for word in words]
+def analogy(view: View, scope: Scope, words: tuple[str, str, str], n: int, rule: Rule) -> list[Answer]:
+    scorer = view.vector_scorer(scope, "analogies")
+    operands = [operand(view, scope, scorer, word) for word in words]
     known = rule.scaled(np.stack([item.vector for item in operands]).astype(np.float32))
     if rule.method == "mul":
-        search = space.by_cosines(known, _most_multiplied)
+        search = scorer.by_cosines(known, _most_multiplied)
     elif rule.metric == "cosine":
-        search = space.near(known[1] - known[0] + known[2], "cosine")
+        search = scorer.near(known[1] - known[0] + known[2], "cosine")
     else:
-        slots = np.arange(len(space.ids))
-        scorers = (_Scorer(rule, known, rule.scaled(space.vectors(slots[block]))) for block in space.in_blocks(slots))
-        search = space.among_live(np.concatenate([scorer.scores(0, 1, np.array([2]))[0] for scorer in scorers]))
-    return [Answer(word, score) for _, word, score in space.top(search, n, [item.word for item in operands])]
+        slots = np.arange(len(scorer.ids))
+        parts = (
+            _Candidates(rule, known, rule.scaled(scorer.vectors(slots[block]))) for block in scorer.in_blocks(slots)
+        )
+        search = scorer.among_live(np.concatenate([part.scores(0, 1, np.array([2]))[0] for part in parts]))
+    return [Answer(word, score) for _, word, score in scorer.top(search, n, [item.word for item in operands])]
 
 
 def _batches(questions: Array, size: int) -> Iterator[Array]:
@@ -115,27 +119,27 @@ def _batches(questions: Array, size: int) -> Iterator[Array]:
         yield from (group[block] for block in blocks(len(group), size))
 
 
-def solve(space: VectorSpace, questions: Array, candidates: Array, rule: Rule) -> Array:
+def solve(scorer: VectorScorer, questions: Array, candidates: Array, rule: Rule) -> Array:
     """The best candidate's slot, or -1, for each row of three slots. The earliest candidate wins a tie."""
     from lexspace.numeric.workers import Workers
 
     slots, places = np.unique(questions, return_inverse=True)
     places = places.reshape(-1, 3)
-    known = rule.scaled(space.vectors(slots))
+    known = rule.scaled(scorer.vectors(slots))
     numbers: dict[str, int] = {}
-    folded = np.array([numbers.setdefault(word.casefold(), len(numbers)) for word in space.words(slots)])
-    barred = np.array([numbers.get(word.casefold(), -1) for word in space.words(candidates)])
-    spans = space.in_blocks(candidates)
+    folded = np.array([numbers.setdefault(word.casefold(), len(numbers)) for word in scorer.words(slots)])
+    barred = np.array([numbers.get(word.casefold(), -1) for word in scorer.words(candidates)])
+    spans = scorer.in_blocks(candidates)
     batches = list(_batches(places, _CACHED_SCORES // (spans[0].stop - spans[0].start) + 1))
 
     def best_in(span: slice) -> tuple[Array, Array]:
-        scorer = _Scorer(rule, known, rule.scaled(space.vectors(candidates[span])))
+        block = _Candidates(rule, known, rule.scaled(scorer.vectors(candidates[span])))
         columns = np.flatnonzero(barred[span] >= 0)
         is_word = barred[span][columns] == folded[:, None]
         scores, answers = np.empty(len(places), np.float32), np.empty(len(places), np.int64)
         for batch in batches:
             (a, b, _), thirds = places[batch[0]], places[batch, 2]
-            table = scorer.scores(a, b, thirds)
+            table = block.scores(a, b, thirds)
             rows, inputs = np.nonzero(is_word[thirds] | is_word[a] | is_word[b])
             table[rows, columns[inputs]] = -np.inf
             answers[batch] = best = table.argmax(axis=1)

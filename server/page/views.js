@@ -19,7 +19,7 @@ function senses(rows, word) {
 function lines(rows) {
   const body = rows.map((row) => h("tr", {},
     h("td", {}, linkedText(row.left)), h("td", {}, row.word), h("td", {}, linkedText(row.right)),
-    h("td", { title: row.path }, `${row.path.split("/").pop()} · ${row.document}`)));
+    h("td", { title: row.path ?? row.corpus }, row.id === `${row.path}#${row.document}` ? `${row.path.split("/").pop()} · ${row.document}` : row.id)));
   return h("div", { class: "scroll", tabindex: 0 }, h("table", { class: "lines" }, h("tbody", {}, body)));
 }
 
@@ -81,7 +81,7 @@ function analogy({ a, b, c, space, corpus }) {
 
 function documents({ text, space, corpus }) {
   const search = async () => h("div", { class: "entries stacked" }, (await api("documents", { text, space, corpus })).map((row) => h("div", {},
-    h("h3", {}, row.path, " ", faint(`document ${row.document} · ${row.corpus} · ${row.score.toFixed(2)}`)),
+    h("h3", {}, row.path ?? row.id, " ", faint(`${row.path ? `document ${row.document} · ` : ""}${row.corpus} · ${row.score.toFixed(2)}`)),
     h("blockquote", { dir: "auto" }, linkedText(row.preview), " …"))));
   return [
     h("h1", {}, "Documents"),

@@ -1,7 +1,11 @@
 """Built-in modes for the `cdt` kind: which relation labels belong together, for three families of parser."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
+
+import numpy as np
+
+from lexspace.numeric.arrays import Array
 
 Labels = Literal["auto", "stanford", "spacy", "ud"]
 
@@ -46,6 +50,16 @@ def label_for(relation: str, mark: str, known: Collection[str]) -> str | None:
     """A file's relation as a known label. A subtype (`nsubj:pass`) that is not listed falls under its relation."""
     spellings = (relation, relation.lower(), relation.lower().partition(":")[0])
     return next((spelling + mark for spelling in spellings if spelling + mark in known), None)
+
+
+def label_numbers(table: Mapping[str, list[str]], relations: Sequence[str]) -> tuple[Array, Array]:
+    """Each relation's label, downward and upward, by its number among all modes' labels, or -1."""
+    numbers = {label: number for number, label in enumerate(label for labels in table.values() for label in labels)}
+    down, up = (
+        np.array([numbers.get(label_for(name, mark, numbers) or "", -1) for name in relations], int)
+        for mark in ("", INVERSE)
+    )
+    return down, up
 
 
 def likeliest_family(relations: dict[str, int]) -> str:

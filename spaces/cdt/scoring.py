@@ -8,18 +8,17 @@ import numpy as np
 
 from lexspace.errors import InputError
 from lexspace.numeric import metrics
-from lexspace.numeric.arrays import Array, SparseRows, divide, offsets_of
+from lexspace.numeric.arrays import Array, SparseRows, divide, fingerprint, offsets_of, scattered
 from lexspace.numeric.metrics import Metric
 from lexspace.numeric.workers import Workers
-from lexspace.query.results import Component
-from lexspace.query.view import View
-from lexspace.spaces.base import admitted
-from lexspace.spaces.cdt import kets
-from lexspace.spaces.cdt.kind import numbered_labels
-from lexspace.spaces.scorers import Search, WordSpace
-from lexspace.store import arcs, counts
-from lexspace.store.rows import Held, Rows
-from lexspace.store.session import Session
+from lexspace.results import Component
+from lexspace.spaces.cdt import kets, modes
+from lexspace.spaces.job import admitted
+from lexspace.spaces.scorers import Scorer, Search
+from lexspace.store.documents import ARCS
+from lexspace.store.rows import Rows
+from lexspace.store.selection import Selection
+from lexspace.store.spaces import Space
 from lexspace.text import tokeniser
 
 _SHORTLIST = 100
@@ -27,76 +26,71 @@ _RELIABLE_COUNT = 10
 _SHOWN_WORDS = 8
 
 
-class CdtSpace(WordSpace):
-    def __init__(self, view: View, held: Held, corpus: str | None) -> None:
-        self._view = view
-        self._corpus_id = view.corpus_id(corpus)
-        self._modes: dict[str, list[str]] = held.space.settings["modes"]
-        self._dimensions = held.space.dimensions
-        marginals = view.published.derived(("marginals", held.space.id, self._corpus_id), lambda: self._marginals(held))
+class CdtScorer(Scorer):
+    def __init__(self, space: Space, selection: Selection) -> None:
+        state = selection.state
+        self._selection = selection
+        self._modes: dict[str, list[str]] = space.settings["modes"]
+        self._dimensions = space.dimensions
+        mode_of = np.array([*(mode for mode, own in enumerate(self._modes.values()) for _ in own), -1])
+        self._down, self._up = (mode_of[labels] for labels in modes.label_numbers(self._modes, state.outline.relations))
+        known = {"mask": state.documents.live, "sums": state.vocabulary.lemmas}
+        lemmas = selection.summed(
+            "lemmas", lambda rows: scattered(*selection.parses_of(rows).lemma_counts(), len(state.lexicon)), known=known
+        )
+        lexicon = state.lexicon.with_counts(lemmas)
+        rows = Rows.bare(admitted(space, lexicon, np.flatnonzero(lemmas)))
+        super().__init__(replace(space, rows=rows), lexicon, state.settings.tokens, str(selection))
         # For each mode and context number: the word's id, and ln(C_m / c_m(x)).
-        self._contexts, self._surprisals = marginals["contexts"], marginals["surprisals"]
-        lexicon = view.published.lexicon.with_counts(marginals["lemmas"])
-        rows = Rows(admitted(held, lexicon, np.flatnonzero(lexicon.counts)), {})
-        super().__init__(replace(held, rows=rows), lexicon, view.settings.tokens, corpus)
+        self._contexts, self._surprisals = self._marginals()
 
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
         yield tokeniser.lemma(word, self.rule)
 
-    def _groups(self, session: Session) -> arcs.Groups:
-        labels = numbered_labels(self._modes, list(arcs.count_relations(session)))
-        mode_of = [*(mode for mode, own in enumerate(self._modes.values()) for _ in own), -1]
-        return labels._replace(
-            down=[mode_of[label] for label in labels.down], up=[mode_of[label] for label in labels.up]
-        )
+    def _why_empty(self) -> str:
+        return super()._why_empty() if self.lexicon.counts.any() else "there is no parsed text"
 
-    def _marginals(self, held: Held) -> dict[str, Array]:
-        lexicon, vocabularies = self._view.published.lexicon, held.arrays["vocabularies"]
-        with self._view.database.read() as session:
-            lemmas = counts.load_tally(session, len(lexicon), self._corpus_id).lemmas
-            modes, neighbours, uses = arcs.count_neighbours(session, self._groups(session), self._corpus_id)
-        contexts = np.zeros((len(vocabularies), self._dimensions + 1), np.int64)
+    def _marginals(self) -> tuple[Array, Array]:
+        order, size = len(self._modes), len(self.lexicon)
+
+        def measure(rows: Array) -> Array:
+            edges = self._selection.parses_of(rows).edges(self._down, self._up)
+            return np.bincount(edges.neighbour.astype(np.int64) * order + edges.group, minlength=size * order)
+
+        uses = self._selection.summed(("neighbours", self.space.owner), measure, width=order).reshape(size, order).T
+        contexts = np.zeros((order, self._dimensions + 1), np.int64)
         surprisals = np.zeros(contexts.shape)
-        for mode, wanted in enumerate(vocabularies):
-            own = (modes == mode) & (neighbours < len(lexicon))
-            _, numbers, places = np.intersect1d(wanted, lexicon.hashes(neighbours[own]), return_indices=True)
-            contexts[mode, numbers + 1] = neighbours[own][places]
-            surprisals[mode, numbers + 1] = np.log(uses[modes == mode].sum() / uses[own][places])
-        return {"lemmas": lemmas, "contexts": contexts, "surprisals": surprisals}
+        for mode, wanted in enumerate(self.space.basis["vocabularies"]):
+            own = np.flatnonzero(uses[mode])
+            _, numbers, places = np.intersect1d(wanted, self.lexicon.hashes[own], return_indices=True)
+            contexts[mode, numbers + 1] = own[places]
+            surprisals[mode, numbers + 1] = np.log(uses[mode].sum() / uses[mode, own[places]])
+        return contexts, surprisals
 
     @cached_property
     def _numbers(self) -> Array:
         """For each mode and word id, its number as a context word, or 0."""
-        table = np.zeros((len(self._modes), len(self.lexicon) + 1), np.int32)
+        table = np.zeros((len(self._modes), len(self.lexicon)), np.int32)
         np.put_along_axis(table, self._contexts, np.arange(self._dimensions + 1), axis=1)
         table[:, 0] = 0
         return table
 
     def _associations(self, slots: Array) -> Iterator[kets.Associations]:
         ids = self.ids[slots]
-        with self._view.database.read() as session:
-            words, files, documents, tokens, modes, neighbours = arcs.edges_of(
-                session, self._groups(session), self._corpus_id, ids
-            )
-        contexts = self._numbers[modes, np.minimum(neighbours, len(self.lexicon))]
+        parses = self._selection.parses
+        words, places, groups, neighbours = parses.edges(self._down, self._up, ids)
+        contexts = self._numbers[groups, neighbours]
         order = np.flatnonzero(contexts)
-        order = order[
-            np.lexsort(
-                (
-                    tokens[order] * len(self._modes) + modes[order],
-                    words[order].astype(np.int64) << 32 | files[order],
-                )
-            )
-        ]
+        order = order[np.lexsort((places[order] * len(self._modes) + groups[order], words[order]))]
         bounds = np.searchsorted(words[order], [ids, ids + 1]).T
         for word, (start, stop) in zip(ids, bounds, strict=True):
             own = order[start:stop]
-            new_file = np.diff(files[own], prepend=-1) != 0
-            occurrences, numbered = (
-                np.cumsum(new_file | (np.diff(column[own], prepend=-1) != 0)) - 1 for column in (tokens, documents)
+            occurrences, documents = (
+                np.cumsum(np.diff(column, prepend=-1) != 0) - 1
+                for column in (places[own], parses.documents_at(places[own]))
             )
-            found = kets.document_kets(occurrences, numbered, modes[own], contexts[own], len(self._modes))
+            found = kets.document_kets(occurrences, documents, groups[own], contexts[own], len(self._modes))
             yield kets.Associations(found, self.lexicon.counts[word], self._surprisals, self.space.settings["delta"])
 
     def _operator(self, associations: kets.Associations) -> kets.Operator | None:
@@ -104,8 +98,7 @@ class CdtSpace(WordSpace):
 
     def similarities(self, first: Array, second: Array, metric: Metric | None) -> Array:
         """As in CDT, a pair is left out if a word has no operator or the two do not overlap."""
-        if metric not in (None, "cosine", "inner"):
-            raise self.refusal(f"--metric {metric}; it has cosine and inner")
+        self.require_operator_metric(metric)
 
         def measured(associations: kets.Associations) -> tuple[kets.Operator | None, float]:
             operator = self._operator(associations)
@@ -125,28 +118,29 @@ class CdtSpace(WordSpace):
 
     def _diagonals(self) -> dict[str, Array]:
         """For each slot, unit-length weights on single arcs: a quick stand-in for its operator."""
-        with self._view.database.read() as session:
-            words, modes, neighbours, uses = arcs.count_edges(session, self._groups(session), self._corpus_id)
-        slots, contexts = (
-            self.slots_of(words),
-            self._numbers[modes, np.minimum(neighbours, len(self.lexicon))],
-        )
-        kept = np.flatnonzero((slots >= 0) & (contexts > 0))
-        kept = kept[np.argsort(slots[kept], kind="stable")]
-        columns = (modes[kept] * (self._dimensions + 1) + contexts[kept]).astype(np.int32)
-        weights = np.maximum(
-            np.log(uses[kept] / self.lexicon.counts[words[kept]]) + self._surprisals.ravel()[columns], 0.01
-        ) * np.sqrt(uses[kept])
-        rows = SparseRows(offsets_of(np.bincount(slots[kept], minlength=len(self.ids))), columns, weights)
+        words, _, groups, neighbours = self._selection.parses.edges(self._down, self._up)
+        slots, contexts = self.slots_of(words), self._numbers[groups, neighbours]
+        keys = (slots.astype(np.int64) << 32 | groups * (self._dimensions + 1) + contexts)[
+            (slots >= 0) & (contexts > 0)
+        ]
+        keys, uses = np.unique(keys, return_counts=True)
+        slots, columns = keys >> 32, keys.astype(np.int32)
+        rarity = np.log(uses / self.lexicon.counts[self.ids[slots]]) + self._surprisals.ravel()[columns]
+        weights = np.maximum(rarity, 0.01) * np.sqrt(uses)
+        rows = SparseRows(offsets_of(np.bincount(slots, minlength=len(self.ids))), columns, weights)
         return rows._replace(
-            values=divide(weights, np.sqrt(rows.row_sums(weights**2))[slots[kept]]).astype(np.float32)
+            values=divide(weights, np.sqrt(rows.row_sums(weights**2))[slots]).astype(np.float32)
         )._asdict()
 
     def around(self, slot: int, metric: Metric | None) -> Search:
         """Exact scores for a shortlist, which grows with the number wanted."""
-        diagonals = SparseRows(
-            **self._view.published.derived(("diagonals", self.space.id, self._corpus_id), self._diagonals)
-        )
+        selection = self._selection
+        # Text that was not parsed changes nothing here.
+        documents, edition = selection.state.documents, selection.state.outline.edition
+        parsed = np.flatnonzero(selection.mask & (np.diff(documents.bounds[:, ARCS]) > 0))
+        version = f"{edition} {fingerprint(np.ones(len(parsed)), parsed)}"
+        arrays = selection.prepared.shared(self.space.owner, ("diagonals", selection.key), self._diagonals, version)
+        diagonals = SparseRows(**arrays)
         rough = diagonals.times(diagonals.take(np.array([slot])).dense(self._surprisals.size)[0])
         # A word seen once or twice matches whatever shares its one context, so such words fill up last.
         rough += 2 * ((self.lexicon.counts[self.ids] >= _RELIABLE_COUNT) & (rough > 0))
@@ -169,8 +163,10 @@ class CdtSpace(WordSpace):
         )
         return " ".join(f"{name}:{word}" for name, word in filled)
 
-    def describe(self, word: str, n: int) -> list[Component]:
+    def describe(self, word: str, n: int, context: str | None) -> list[Component]:
         """The heaviest entries, then each mode's partial trace. The operator has no entropy: it is not positive."""
+        if context is not None:
+            raise self.refusal("--context, which is for density spaces")
         associations = next(self._associations(np.array([self.require(word)])))
         if (operator := self._operator(associations)) is None:
             raise InputError(f"{word!r} has no operator: none of its neighbours is among the space's context words.")

@@ -4,7 +4,8 @@ import numpy as np
 
 from lexspace.numeric.arrays import Array, SparseRows, blocks, divide
 from lexspace.numeric.metrics import Metric
-from lexspace.spaces.scorers import Projecting, Search
+from lexspace.spaces.scorers import BagScorer, Search
+from lexspace.store.rows import FactorRows
 
 _BLOCK_NUMBERS = 250_000
 
@@ -14,23 +15,24 @@ def trace_product(a: Array, b: Array) -> Array:
     return np.asarray(np.square(a @ b.mT).sum(axis=(-2, -1)))
 
 
-class OperatorSpace(Projecting):
+class OperatorScorer(BagScorer):
+    rows: FactorRows
+
     def factors(self, slots: Array) -> Array:
-        return self.held.rows.codes().take(slots)[..., : self.space.dimensions]
+        return self.rows.coded().take(slots)[..., : self.space.dimensions]
 
     def _scores(self, products: Array, purity_a: Array, purity_b: Array, metric: Metric | None) -> Array:
-        if metric not in (None, "cosine", "inner"):
-            raise self.refusal(f"--metric {metric}; it has cosine and inner")
+        self.require_operator_metric(metric)
         if metric == "inner":
             return products
         mixed = 1 / self.space.dimensions
         return divide(products - mixed, np.sqrt(((purity_a - mixed) * (purity_b - mixed)).clip(min=0))).clip(-1, 1)
 
     def _in_blocks(self, size: int) -> list[slice]:
-        return blocks(size, _BLOCK_NUMBERS // self.held.rows.fields["codes"][0].size + 1)
+        return blocks(size, _BLOCK_NUMBERS // self.rows.codes[0].size + 1)
 
     def similarities(self, first: Array, second: Array, metric: Metric | None) -> Array:
-        purities = self.held.rows.fields["measures"][:, 1]
+        purities = self.rows.measures[:, 1]
         products = [
             trace_product(self.factors(first[part]), self.factors(second[part])) for part in self._in_blocks(len(first))
         ]
@@ -40,7 +42,7 @@ class OperatorSpace(Projecting):
         return self.near(self.factors(np.array(slot)), metric)
 
     def near(self, factor: Array, metric: Metric | None = None) -> Search:
-        codes, scales = self.held.rows.codes()
+        codes, scales = self.rows.coded()
         against = np.zeros((codes.shape[2], len(factor)), np.float32)
         against[: factor.shape[1]] = factor.T
         products = np.empty(len(codes), np.float32)
@@ -49,9 +51,7 @@ class OperatorSpace(Projecting):
             products[part] = (
                 np.square(overlaps).sum(axis=1).reshape(-1, scales.shape[1]) * np.square(scales[part])
             ).sum(axis=1)
-        return self.among_live(
-            self._scores(products, self.held.rows.fields["measures"][:, 1], trace_product(factor, factor), metric)
-        )
+        return self.among_live(self._scores(products, self.rows.measures[:, 1], trace_product(factor, factor), metric))
 
     def mixture(self, slots: Array, weights: Array) -> Array:
         """The weighted mean of some words' operators, as a full matrix."""
@@ -74,5 +74,5 @@ class OperatorSpace(Projecting):
         return np.asarray(packed * np.where(rows == columns, 1, np.sqrt(2)))
 
     def sketches(self, slots: Array) -> Array:
-        codes, scales = self.held.rows.codes()
+        codes, scales = self.rows.coded()
         return np.asarray(codes[slots, 0] * scales[slots, :1])

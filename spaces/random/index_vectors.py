@@ -1,6 +1,8 @@
 """Saved index vectors: our JSON, or the file that S-Space's --saveVectors writes."""
 
-from typing import Any
+import json
+from collections.abc import Iterable
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from lexspace.numeric.arrays import SparseRows, offsets_of
 from lexspace.spaces.random import java
 from lexspace.text import source
 from lexspace.text.binary import Cursor
-from lexspace.text.readers import records
+from lexspace.text.readers.json_records import parse_json
 
 # Each word's positive and negative dimensions, and the vectors' length if the file states it.
 _Saved = tuple[dict[Any, tuple[Any, Any]], Any]
@@ -33,7 +35,7 @@ def _from_java(cursor: Cursor) -> _Saved:
 
 
 def _from_json(cursor: Cursor) -> _Saved:
-    saved = records.parse_json("".join(source.decode(cursor.rest(), advice="")))
+    saved = parse_json("".join(source.decode(cursor.rest(), advice="")))
     length = None
     if isinstance(saved, dict) and isinstance(saved.get("dimensions"), int):
         length, saved = saved["dimensions"], saved.get("vectors")
@@ -69,3 +71,21 @@ def read_index_vectors(path: source.FilePath, dimensions: int | None) -> tuple[l
     sizes = np.array([(len(plus), len(minus)) for plus, minus in mapping.values()], np.int64).reshape(-1, 2)
     signs = np.repeat(np.tile(np.array([1, -1], np.int8), len(sizes)), sizes.ravel())
     return list(mapping), SparseRows(offsets_of(sizes.sum(axis=1)), columns, signs), length
+
+
+def write_index_vectors(file: BinaryIO, words: Iterable[str], vectors: SparseRows, dimensions: int) -> None:
+    """One JSON object, with a line for each word."""
+    file.write(b'{"dimensions": %d, "vectors": {' % dimensions)
+    bounds, columns, signs = (part.tolist() for part in vectors)
+    for number, word in enumerate(words):
+        entries = sorted(
+            zip(
+                columns[bounds[number] : bounds[number + 1]],
+                signs[bounds[number] : bounds[number + 1]],
+                strict=True,
+            )
+        )
+        plus, minus = ([place for place, sign in entries if sign == wanted] for wanted in (1, -1))
+        line = f'{"," * bool(number)}\n{json.dumps(word, ensure_ascii=False)}: {{"plus": {plus}, "minus": {minus}}}'
+        file.write(line.encode())
+    file.write(b"\n}}\n")

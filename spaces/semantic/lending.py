@@ -6,7 +6,20 @@ import numpy as np
 
 from lexspace.numeric import kernels
 from lexspace.numeric.algebra import frozen
-from lexspace.numeric.arrays import Array, Codes, concatenated_ranges, mix, offsets_of, unit
+from lexspace.numeric.arrays import (
+    Array,
+    Codes,
+    concatenated_ranges,
+    firsts_of_runs,
+    mix,
+    offsets_of,
+    positions_by_id,
+    unit,
+)
+from lexspace.store.lexicon import Lexicon
+from lexspace.store.prepared import Prepared
+from lexspace.store.rows import VectorRows
+from lexspace.store.spaces import Space
 
 _GRAM_SIZES = (4, 5, 6)
 _LONGEST_WORD = 40
@@ -34,9 +47,9 @@ class Grams(NamedTuple):
                 inside = np.flatnonzero(owners[: len(rolling)] == owners[size - 1 :])
                 keys.append(mix(rolling[inside]) << _NUMBER_BITS | owners[inside])
         ordered = np.sort(np.concatenate(keys))
-        ordered = ordered[_firsts(ordered)]
+        ordered = ordered[firsts_of_runs(ordered)]
         hashes = ordered >> _NUMBER_BITS
-        starts = _firsts(hashes)
+        starts = firsts_of_runs(hashes)
         return Grams(
             hashes[starts],
             np.append(starts, len(hashes)),
@@ -44,23 +57,48 @@ class Grams(NamedTuple):
         )
 
     def take(self, grams: Array) -> tuple[Array, Array]:
-        sizes = np.diff(self.offsets)[grams]
+        sizes = self.offsets[grams + 1] - self.offsets[grams]
         return offsets_of(sizes), self.words[concatenated_ranges(self.offsets[grams], sizes)]
 
 
-def _firsts(ordered: Array) -> Array:
-    return np.flatnonzero(np.concatenate([np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1]]))
+def context_grams(space: Space, contexts: Array, lexicon: Lexicon, prepared: Prepared) -> Grams:
+    """They change only with the basis."""
+    return Grams(**prepared.shared(space.owner, "grams", lambda: Grams.of(lexicon.words(contexts))._asdict()))
 
 
 class Lenders:
-    """The words whose vectors stand for their n-grams. Word i's vector is row `slots[i]` of `vectors`."""
+    """The words whose vectors stand for their n-grams. Word i's vector is row `slots[i]` of `vectors`, unless -1."""
 
-    def __init__(self, words: list[str], counts: Array, slots: Array, vectors: Codes) -> None:
-        grams = Grams.of(words)
-        self._grams = grams._replace(words=slots.astype(np.int32)[grams.words])
+    def __init__(self, grams: Grams, ids: Array, counts: Array, slots: Array, vectors: Codes) -> None:
+        self._grams = grams
+        self._places = positions_by_id(ids, int(ids.max(initial=0)) + 2)
+        self._slots = np.append(slots, -1).astype(np.int32)
         self._vectors = frozen(vectors)
         self._weights = np.zeros(len(vectors.codes), np.float32)
-        self._weights[slots] = np.log1p(counts)
+        self._weights[slots[slots >= 0]] = np.log1p(counts[slots >= 0].clip(min=1))
+
+    @staticmethod
+    def of(space: Space, lexicon: Lexicon, prepared: Prepared) -> "Lenders":
+        """The basis's context words, lending their stored vectors."""
+        ids, rows = space.basis["contexts"], space.rows
+        vectors = rows.coded() if isinstance(rows, VectorRows) else Codes.empty(0, space.dimensions)
+        return Lenders(context_grams(space, ids, lexicon, prepared), ids, lexicon.counts[ids], rows.slots(ids), vectors)
+
+    def own_slots(self, ids: Array) -> Array:
+        return np.asarray(self._slots[self._places.take(ids, mode="clip")])
+
+    def guess(self, word: str) -> Array:
+        """With no guide every n-gram counts alike; their mean then guides a second pass."""
+        vector = np.zeros((1, self._vectors.codes.shape[1]), np.float32)
+        for _ in range(2):
+            vector = self.directions([word], np.array([-1]), vector)
+        return np.asarray(vector[0])
+
+    def _holders(self, grams: Array) -> tuple[Array, Array, Array]:
+        offsets, words = self._grams.take(grams)
+        slots = self._slots[words]
+        lending = np.flatnonzero(slots >= 0)
+        return lending.searchsorted(offsets), slots[lending], self._weights
 
     def directions(self, words: list[str], own_slots: Array, guides: Array) -> Array:
         """A unit vector for each word, or zeros. An n-gram counts as far as its mean agrees with the word's guide.
@@ -72,7 +110,7 @@ class Lenders:
             grams = Grams.of(words)
             places = np.searchsorted(self._grams.hashes, grams.hashes).clip(max=len(self._grams.hashes) - 1)
             shared = np.flatnonzero(self._grams.hashes[places] == grams.hashes)
-            holders = (*self._grams.take(places[shared]), self._weights)
+            holders = self._holders(places[shared])
             users = (*grams.take(shared), own_slots.astype(np.int32))
             total = np.empty(guides.shape[1], np.float32)
             kernels.add_gram_means(holders, users, (self._vectors.codes, self._vectors.scales), guides, total, out)

@@ -44,8 +44,7 @@ def test_short_memory_changes_no_count_and_no_vector(tmp_path, corpus, monkeypat
     roomy.space_add("random", "random", dimensions=64, order="position")
     # At the least memory everything set aside goes to disk; smaller segments stand in for a larger corpus.
     monkeypatch.setattr(Workers, "segment_tokens", 7_000)
-    monkeypatch.setattr(Workers, "read_tokens", 3_000)
-    monkeypatch.setattr("lexspace.store.passages.READ_TOKENS", 2_000)
+    monkeypatch.setattr(Workers, "commit_tokens", 20_000)
     tight.ingest(corpus, unit="line", memory="500MB")
     tight.space_add("random", "random", dimensions=64, order="position", memory="500MB")
     names = ("words", "cooccurrences", "vectors")

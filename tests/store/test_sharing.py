@@ -158,7 +158,7 @@ def test_removed_text_is_in_no_snapshot_and_after_compact_nowhere(index, corpus,
 
 
 def test_churn_does_not_grow_the_file_without_bound(index, corpus, monkeypatch):
-    monkeypatch.setattr("lexspace.ingest.update._WASTE_BYTES", 0)
+    monkeypatch.setattr("lexspace.ingest.upkeep._WASTE_BYTES", 0)
     index.ingest(write(corpus / "base", zipfian(0, 1_000)))
     sizes = []
     for number in range(8):

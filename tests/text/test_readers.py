@@ -11,7 +11,7 @@ from support import data, documents_of, run, select, write
 from xopen import xopen
 
 from lexspace import InputError, UsageError
-from lexspace.store.files import ReadingOptions
+from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading, read_documents
 
 CLEAN = "one café\ntwo three\n"

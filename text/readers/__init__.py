@@ -1,1 +1,1 @@
-"""One module a layout of file. Each turns text into documents."""
+"""One module a layout of file. Each has a `READER`, and a line in `registry`."""

@@ -1,33 +1,31 @@
-"""Plain text as documents, and documents as passages of bounded size."""
+"""Plain text: a document a file, a line or a paragraph."""
 
 import re
 from collections.abc import Iterable, Iterator
 
-from lexspace import limits
-from lexspace.store.files import Unit
-from lexspace.store.settings import TokenRule
 from lexspace.text import tokeniser
-from lexspace.text.omissions import Omissions
+from lexspace.text.documents import Document, Unit
+from lexspace.text.readers.base import Content, Reader
 
 # Some text, and whether it ends its document.
-Fragment = tuple[str, bool]
-# A document's number, and some of its text.
-Passage = tuple[int, str]
+_Fragment = tuple[str, bool]
 
-PASSAGE_CHARACTERS = 4_000
-# A cut is chosen only with this much text in view, so it does not depend on how the file was read.
-_LOOKAHEAD = PASSAGE_CHARACTERS + limits.TOKEN_CHARACTERS + 2
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+# Of the white space before a document's first word, no more than this is kept.
+_KEPT_SPACE = 1_000
+# A shorter document is given in one piece.
+_WHOLE_CHARACTERS = 2_000_000
 
 
-def fragments(chunks: Iterable[str], unit: Unit) -> Iterator[Fragment]:
+def _fragments(chunks: Iterable[str], unit: Unit) -> Iterator[_Fragment]:
     carried = ""
     for chunk in chunks:
         if unit == "paragraph":
             *ended, rest = _BLANK_LINE.split(carried + chunk)
             # The last line may yet turn out blank.
             cut = rest.rfind("\n")
-            rest, carried = (rest[:cut], rest[cut:]) if cut >= 0 and not rest[cut:].strip() else (rest, "")
+            is_open = cut >= 0 and not rest[cut:].strip()
+            rest, carried = (rest[:cut], rest[cut : cut + _KEPT_SPACE]) if is_open else (rest, "")
         else:
             *ended, rest = chunk.split("\n") if unit == "line" else [chunk]
         for text in ended:
@@ -36,52 +34,26 @@ def fragments(chunks: Iterable[str], unit: Unit) -> Iterator[Fragment]:
     yield "", True
 
 
-def _next_cut(text: str, start: int, rule: TokenRule) -> tuple[int, bool]:
-    """Where the passage from `start` ends: after white space if possible, and never inside a token.
-
-    Also whether a token that is too long begins there.
-    """
-    stop = start + PASSAGE_CHARACTERS
-    space = max(text.rfind(" ", start, stop), text.rfind("\n", start, stop))
-    if space >= start:
-        return space + 1, False
-    for match in tokeniser.pattern(rule).finditer(text, start, start + _LOOKAHEAD):
-        if match.end() - match.start() > limits.TOKEN_CHARACTERS:
-            return match.start(), True
-        if match.end() >= stop:
-            return int(match.end()) if match.start() < stop else stop, False
-    return stop, False
-
-
-def _after_token(text: str, start: int, rule: TokenRule, pieces: Iterator[Fragment], ends: bool) -> Fragment:
-    """What follows the token at `start`, which may run on through any number of further pieces."""
-    # An apostrophe at the very end may yet turn out to be inside the token.
-    while (end := tokeniser.pattern(rule).match(text, start).end()) >= len(text) - 1 and not ends:
-        more, ends = next(pieces, ("", True))
-        text, start = text[start] + text[end:] + more, 0
-    return text[end:], ends
-
-
-def passages(pieces: Iterator[Fragment], rule: TokenRule, omitted: Omissions, *, keep_blank: bool) -> Iterator[Passage]:
-    """Number the documents from 1, and cut the long ones. Blank documents count only with `keep_blank`."""
-    blank = tokeniser.ASCII_SPACE if rule == "whitespace" else None
-    document, begun, pending = 1, False, ""
-    for text, ends in pieces:
-        pending += text
-        start = 0
-        while len(pending) - start > (PASSAGE_CHARACTERS if ends else _LOOKAHEAD):
-            cut, too_long = _next_cut(pending, start, rule)
-            if cut > start and (begun or pending[start:cut].strip(blank)):
-                yield document, pending[start:cut]
-                begun = True
-            start = cut
-            if too_long:
-                omitted.add_word(pending[cut : cut + PASSAGE_CHARACTERS])
-                rest, ends = _after_token(pending, cut, rule, pieces, ends)
-                pending, start = " " + rest, 0
-        pending = pending[start:]
+def _until_end(first: str, fragments: Iterator[_Fragment]) -> Iterator[str]:
+    yield first
+    for text, ends in fragments:
+        yield text
         if ends:
-            if pending.strip(blank) or (keep_blank and not begun):
-                yield document, pending
-                begun = True
-            document, begun, pending = document + begun, False, ""
+            return
+
+
+def _read(content: Content) -> Iterator[Document]:
+    """Blank stretches are no documents, and take no number."""
+    fragments, number, space = _fragments(content.text(), content.options.unit), 0, ""
+    for text, ends in fragments:
+        if tokeniser.is_blank(text, content.rule):
+            space = "" if ends else (space + text)[-_KEPT_SPACE:]
+            continue
+        number, text, space = number + 1, space + text, ""
+        while not ends and len(text) < _WHOLE_CHARACTERS:
+            more, ends = next(fragments)
+            text += more
+        yield Document(number, text if ends else _until_end(text, fragments))
+
+
+READER = Reader(_read, recognises=lambda content: True, takes=("unit",))

@@ -1,6 +1,6 @@
 """The rows that queries return. Their fields are the keys of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -48,15 +48,31 @@ class Projection:
     document: int
     coverage: float
     vector: list[float] | None
+    id: str | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Document:
+    """`path` and `document`, its number there, are None for a document that belongs to no file."""
+
+    id: str
+    corpus: str
+    path: str | None
+    document: int | None
+    meta: dict[str, Any]
+    text: str
 
 
 @dataclass(frozen=True)
 class DocumentMatch:
     corpus: str
-    path: str
-    document: int
+    path: str | None
+    document: int | None
     score: float
     preview: str
+    id: str
+    meta: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -68,6 +84,8 @@ class Sense:
     count: int
     words: list[str]
     examples: list[str]
+    # For each example: its document's id, corpus, path, number and fields.
+    sources: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -86,11 +104,14 @@ class Collocate:
 
 @dataclass(frozen=True)
 class Citation:
-    path: str
-    document: int
+    path: str | None
+    document: int | None
     left: str
     word: str
     right: str
+    id: str
+    corpus: str
+    meta: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -214,3 +235,35 @@ class SqlRow(dict[str, Any]):
         if name not in self:
             raise AttributeError(name)
         return self[name]
+
+
+@dataclass
+class Summary:
+    """Files by what became of them, the net change in tokens, and the spaces whose basis was fitted anew.
+
+    `add` and `remove --id` count documents instead. `problems` names the files that need a look.
+    """
+
+    added: int = 0
+    replaced: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    failed: int = 0
+    vanished: int = 0
+    held_twice: int = 0
+    tokens: int = 0
+    waiting: int = 0
+    refitted: int = 0
+    problems: list[dict[str, str]] = field(default_factory=list)
+
+    def figures(self) -> dict[str, int]:
+        return {name: value for name, value in vars(self).items() if name not in ("problems", "held_twice")}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    ok: bool
+    detail: str

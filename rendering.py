@@ -107,13 +107,13 @@ def _write_wrapped(lines: list[list[str]], right: list[bool], out: TextIO) -> No
 
 
 def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
-    if len(rows) == 1 and len(names) > 8:
+    if len(rows) == 1 and len(names) > 8 and "left" not in names:
         lines = [
             ["item", "value"],
             *(
                 [_cell(name).replace("_", " "), _cell(value)]
                 for name, value in rows[0].items()
-                if value not in ([], {})
+                if value not in ([], {}, None)
             ),
         ]
         right = [False, False]
@@ -124,9 +124,32 @@ def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
     (_write_wrapped if out.isatty() and len(rows) <= _RICH_ROWS else _write_aligned)(lines, right, out)
 
 
+def _spread(rows: list[Row]) -> list[Row]:
+    """With a column for each field of `meta`. One whose name is taken is called `meta.NAME`."""
+    fields = list(dict.fromkeys(name for row in rows for name in row["meta"]))
+    names = {name: f"meta.{name}" if name in rows[0] else name for name in fields}
+    return [
+        {key: value for key, value in row.items() if key != "meta"}
+        | {names[key]: row["meta"].get(key) for key in fields}
+        for row in rows
+    ]
+
+
+def _for_reading(rows: list[Row]) -> list[Row]:
+    """Without what a citation says twice."""
+    if "sources" in rows[0]:
+        return [{**row, "sources": [source["id"] for source in row["sources"]]} for row in rows]
+    if "id" in rows[0] and all(row["id"] == f"{row['path']}#{row['document']}" for row in rows):
+        return [{**row, "id": None} for row in rows]
+    return rows
+
+
 def write(results: Sequence[Any], style: Format, out: TextIO, title: str = "") -> None:
     """`title` is for people, and so appears above a table only."""
     rows = [as_mapping(row) for row in results]
+    if rows and style != "json" and not isinstance(results[0], Mapping):
+        rows = _spread(rows) if "meta" in rows[0] else rows
+        rows = _for_reading(rows) if style == "table" else rows
     names = list(rows[0]) if rows else []
     if style == "json":
         out.write("[" + ",\n ".join(map(to_json, rows)) + "]\n")

@@ -1,0 +1,82 @@
+"""What a kind's formulas work from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from lexspace.numeric.arrays import Array
+from lexspace.store.lexicon import Lexicon, hash_words
+from lexspace.store.prepared import Prepared
+from lexspace.store.spaces import GIVEN, Space
+from lexspace.store.text import Text
+
+if TYPE_CHECKING:
+    from lexspace.numeric.windows import Windows
+    from lexspace.numeric.workers import Workers
+
+R = TypeVar("R")
+
+# About this many sums are worked out in one piece.
+BLOCK_ENTRIES = 3_000_000
+
+_INCLUDED, _EXCLUDED = GIVEN + "included", GIVEN + "excluded"
+
+
+def word_filters(included: Iterable[str] | None, excluded: Iterable[str] | None) -> dict[str, Array]:
+    """Filters as a space keeps them."""
+    lists = {_INCLUDED: included, _EXCLUDED: excluded}
+    return {name: hash_words(list(words)) for name, words in lists.items() if words is not None}
+
+
+def admitted(space: Space, lexicon: Lexicon, ids: Array) -> Array:
+    """The ids that pass the space's word filters."""
+    for name, wanted in ((_INCLUDED, True), (_EXCLUDED, False)):
+        if name in space.basis:
+            ids = ids[np.isin(lexicon.hashes[ids], space.basis[name]) == wanted]
+    return ids
+
+
+@dataclass(frozen=True)
+class Job:
+    """A space as it stands, the text to compute its rows from, and the space that it rests on, if any."""
+
+    space: Space
+    text: Text
+    workers: Workers
+    source: Space | None = None
+    prepared: Prepared = field(default_factory=Prepared)
+    # For an estimate: this many of a word's occurrences are enough.
+    sample: int | None = None
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.text.lexicon
+
+    def admitted(self, ids: Array) -> Array:
+        return admitted(self.space, self.text.words, ids)
+
+    def vocabulary(self, among: Array | None = None) -> Array:
+        """The words that have a vector, by rising id."""
+        counts, least = self.lexicon.counts, self.space.min_count
+        return self.admitted(np.flatnonzero(counts >= least) if among is None else among[counts[among] >= least])
+
+    def over_windows(
+        self, stage: str, ids: Array, parts: Sequence[slice], column_of: Array, finish: Callable[[slice, Windows], R]
+    ) -> Iterator[R]:
+        """`finish` of the windows around each part of these words."""
+        from lexspace.numeric.windows import Windows
+
+        def one(part: slice) -> R:
+            found = self.text.occurrences(ids[part])
+            result = finish(
+                part, Windows(self.text.tokens, column_of, *(found.sampled(self.sample) if self.sample else found))
+            )
+            self.text.release_beyond(self.workers.memory // 2)
+            return result
+
+        self.workers.limit_blas()
+        return self.workers.counted(f"{stage} {self.space.name}", self.workers.map(one, parts), parts)

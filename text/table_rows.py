@@ -1,0 +1,148 @@
+"""The rows of a CSV or TSV file, which may have titles above its header and may or may not be quoted."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from lexspace import limits
+from lexspace.text import records
+from lexspace.text.omissions import Omissions
+
+DELIMITERS = ",;\t|"
+HEADER_LINES = 10
+
+_SAMPLE_LINES = 2_000
+# With one column nothing is a delimiter.
+_NO_DELIMITER = "\x1f"
+# Programs that write these often do not quote.
+_OFTEN_UNQUOTED = ("\t", "|", _NO_DELIMITER)
+
+
+class Header(NamedTuple):
+    """`line` counts from 0."""
+
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _is_title(opening: list[str], above: int, header: Header, delimiters: str) -> bool:
+    """Whether a line above a would-be header cannot be the true header, of which that is only a row."""
+    line = opening[header.line]
+    # In a file whose lines all have a gap after them, a gap says nothing.
+    stands_apart = opening[header.line - 1].isspace() and not "".join(opening[header.line + 1 :][:1]).isspace()
+    if any(name.strip().isdigit() for name in header.names):
+        return False
+    for delimiter in delimiters:
+        cells, width = _cells(opening[above], delimiter), len(_cells(line, delimiter))
+        # R leaves its header one name short.
+        is_as_wide = len(cells) >= width - 1 and (width > 1 or len(header.names) == 1)
+        if is_as_wide and "".join(cells[1:]).strip() and not stands_apart:
+            return False
+    return len(header.names) > 1 or stands_apart
+
+
+def find_header(opening: list[str], delimiters: str, field: str | None, fits: Callable[[list[str]], object]) -> Header:
+    """The first line whose names fit, if only titles stand above it. `field` is for the message if there is none."""
+    filled = [
+        number
+        for number, line in enumerate(opening[:HEADER_LINES])
+        if line.strip(delimiters + ' \n"') and not line.startswith("sep=")
+    ]
+    candidates = [
+        Header(number, delimiter, _cells(opening[number], delimiter))
+        for number in filled
+        for delimiter in sorted(delimiters, key=lambda mark: -opening[number].count(mark))
+    ]
+    advice = ", or read it as it stands with --layout text"
+    if header := next((candidate for candidate in candidates if fits(candidate.names)), None):
+        for earlier in candidates:
+            if earlier.line < header.line and not _is_title(opening, earlier.line, header, delimiters):
+                advice += f". If line {earlier.line + 1} is no header, add one, or delete the lines above it"
+                raise records.unclear(earlier.names, field, advice)
+        return header if len(header.names) > 1 else header._replace(delimiter=_NO_DELIMITER)
+    raise records.unclear(candidates[0].names if candidates else [], field, advice)
+
+
+def _has_bare_quotes(sample: str, delimiter: str) -> bool:
+    """A program that quotes leaves no quotation mark anywhere but around a cell, or doubled inside one."""
+    mark = re.escape(delimiter)
+    cell = rf'(?: *+"(?:[^"]|"")*+(?:"|$)|[^"\n{mark}]*+)'
+    return not re.fullmatch(rf"(?:{cell}[\n{mark}])*+{cell}", sample)
+
+
+class Rows:
+    """Gives each row's line number and its cells, or no cells if its quotes do not balance."""
+
+    def __init__(self, opening: list[str], lines: Iterator[str], header: Header, omitted: Omissions) -> None:
+        self._header = header
+        self._lines = lines
+        self._omitted = omitted
+        self._following = deque([*opening[header.line + 1 :], *islice(lines, _SAMPLE_LINES)])
+        self._may_be_unquoted = header.delimiter in _OFTEN_UNQUOTED and '"' not in opening[header.line]
+        self._is_unquoted = self._may_be_unquoted and _has_bare_quotes("".join(self._following), header.delimiter)
+
+    def _ahead(self, line: str) -> Iterator[str]:
+        yield line
+        yield from self._following
+        for more in self._lines:
+            self._following.append(more)
+            yield more
+
+    def _quoted(self, line: str) -> tuple[list[str], int]:
+        """The cells of a row with quotes, and how many of the following lines it takes."""
+        reader = csv.reader(self._ahead(line), delimiter=self._header.delimiter, strict=True, skipinitialspace=True)
+        try:
+            return next(reader), reader.line_num - 1
+        except csv.Error:
+            return [], 0
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether most of the lines that a quotation spans are whole rows as they stand, and begin alike."""
+        rows = [line.split(self._header.delimiter) for line in lines if not line.isspace()]
+
+        def look(cells: list[str]) -> tuple[int, bool, bool]:
+            return len(cells), bool(cells[0]), cells[0].isdigit()
+
+        expected = (len(self._header.names), *look(rows[0])[1:])
+        return 2 * sum(look(cells) == expected for cells in rows) > len(rows)
+
+    def _row(self, number: int, line: str) -> tuple[list[str], int]:
+        plain, width = line.removesuffix("\n").split(self._header.delimiter), len(self._header.names)
+        if '"' not in line:
+            return plain, 0
+        cells, taken = self._quoted(line)
+        if self._header.delimiter in _OFTEN_UNQUOTED and len(cells) != width:
+            return plain, 0
+        if not taken:
+            return plain if self._is_unquoted and len(plain) == width and '""' not in line else cells, 0
+        spanned = [line, *islice(self._following, taken)]
+        if not (self._is_unquoted or (self._may_be_unquoted and width > 1)) or not self._are_rows(spanned):
+            return cells, taken
+        if not self._is_unquoted:
+            self._omitted.add_doubt(
+                f"lines {number} to {number + taken} are read as rows, though a quotation spans them; "
+                "if they are one row, put the header's names in quotes"
+            )
+        return plain, 0
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        number, width, blank = self._header.line + 1, len(self._header.names), self._header.delimiter
+        while line := self._following.popleft() if self._following else next(self._lines, ""):
+            number += 1
+            if not line.replace(blank, "").strip():
+                continue
+            cells, taken = self._row(number, line)
+            yield number, cells
+            # A quotation that gives too many cells has gone astray, and takes no other line with it.
+            for _ in range(0 if "".join(cells[width:]).strip() else taken):
+                self._following.popleft()
+                number += 1
