@@ -259,7 +259,7 @@ class Summary:
     problems: list[dict[str, str]] = field(default_factory=list)
 
     def figures(self) -> dict[str, int]:
-        return {name: value for name, value in vars(self).items() if name not in ("problems", "held_twice")}
+        return {name: value for name, value in vars(self).items() if name != "problems"}
 
 
 @dataclass(frozen=True)

@@ -172,11 +172,13 @@ class Update:
             commit.text, commit.spaces = counted.write, list(self.spaces.absorb(counted.texts))
             if self._touched is not None:
                 self._touched.append(counted.touched)
-            # The first ingest makes the default space even if it finds no word.
-            draft.settings.settled &= churn == draft.settings.churn and draft.settings.seeded
+            draft.settings.settled &= churn == draft.settings.churn
             is_small = draft.settings.churn - churn < _SMALL_TOKENS and draft.settings.seeded
             if is_last and is_small and not any(map(self.spaces.is_due, draft.spaces)):
                 commit.spaces += self._settled()
+        if commit.text or commit.catalogue.records:
+            # The first ingest makes the default space even if it finds no word.
+            draft.settings.settled &= draft.settings.seeded
         if commit.text or commit.catalogue:
             self.write(commit)
 

@@ -189,7 +189,7 @@ class Codes(NamedTuple):
         def scan(rows: slice) -> None:
             codes, found, scales = self.codes[rows], out[:, rows], self.scales[rows]
             # With several queries, each block is used by all while it is in the processor's cache.
-            for part in blocks(len(codes), len(codes) if len(out) == 1 else _SCANNED_BYTES // codes.shape[1] + 1):
+            for part in blocks(len(codes), 1 + (len(codes) if len(out) == 1 else _SCANNED_BYTES // codes.shape[1])):
                 for number, query in enumerate(others.codes):
                     found[number, part] = np.asarray(numkong.dot(codes[part], query)).reshape(-1)
             found *= scales

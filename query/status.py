@@ -34,6 +34,8 @@ def status(view: View, database: Database) -> Status:
         for name, corpus in sorted(outline.corpora.items())
     ]
     totals = outline.problem_totals
+    # Copies are found only once the change is stored.
+    last_change = settings.last_change and {**settings.last_change, "held_twice": totals.get("held twice", 0)}
     return Status(
         index=str(database.path),
         bytes=database.path.stat().st_size,
@@ -51,7 +53,7 @@ def status(view: View, database: Database) -> Status:
         held_twice=totals.get("held twice", 0),
         waiting=totals.get("waiting", 0),
         left_out=totals.get("removed", 0),
-        last_change=settings.last_change,
+        last_change=last_change,
         corpora=corpora,
         spaces=[
             {

@@ -137,9 +137,10 @@ class Plan:
             self.problems[path] = problem if problem.outcome in unless else None
 
     @cached_property
-    def _removed_and_gone(self) -> set[str]:
-        removed = (item for item in self._catalogue.problems.values() if item.outcome == "removed")
-        return {item.digest for item in removed if self._catalogue.is_gone(item)}
+    def _removed_and_gone(self) -> dict[str, str]:
+        """Each such file's path, by its digest."""
+        removed = {path: item for path, item in self._catalogue.problems.items() if item.outcome == "removed"}
+        return {item.digest: path for path, item in removed.items() if self._catalogue.is_gone(item)}
 
     def _stays_out(self, item: Found) -> bool:
         """Whether a watcher has met a file that was removed, with the content that it had then."""
@@ -149,11 +150,12 @@ class Plan:
         if problem and problem.outcome == "removed":
             if problem.signature == item.signature:
                 return True
-            digests = {problem.digest}
+            digests = {problem.digest: item.path}
         else:
             digests = self._removed_and_gone
         if not digests or self._digest(item.path) not in digests:
             return False
+        self.problems[digests[self._digest(item.path)]] = None
         self.note(item, ReadingOptions(), "removed", "", self._digest(item.path))
         return True
 

@@ -27,7 +27,7 @@ _TABLES = [
     # `number` and `start` count the passages and the tokens before it in its document.
     """CREATE TABLE store_passage (
         document BIGINT NOT NULL, number BIGINT NOT NULL, start BIGINT NOT NULL,
-        ids INTEGER[] NOT NULL, text VARCHAR USING COMPRESSION uncompressed)""",
+        ids INTEGER[] NOT NULL, text VARCHAR USING COMPRESSION zstd)""",
     # `token` counts from 1 in the document, and so does `head`, which is 0 for a root.
     """CREATE TABLE store_arc (
         document BIGINT NOT NULL, token BIGINT NOT NULL, lemma INTEGER NOT NULL,

@@ -63,10 +63,10 @@ def test_a_growing_file_is_counted_from_where_it_was(index, corpus, tmp_path):
         text[:70_000] + " edited " + text[70_000:],
         text[:60_000],
     ):
-        before = select(index.path, "SELECT sum(moved) FROM store_count")[0][0]
+        before = select(index.path, "SELECT sum(churn) FROM store_count")[0][0]
         index.ingest(write(corpus / "log", version))
         if version.startswith(text):
-            assert select(index.path, "SELECT sum(moved) FROM store_count")[0][0] - before < 6_000
+            assert select(index.path, "SELECT sum(churn) FROM store_count")[0][0] - before < 6_000
         assert_naive(index.path, [version.split()], 10)
     assert_sound(index)
     assert set(vectors(index.path, "random")) == set(vectors(index.path))

@@ -13,7 +13,7 @@ from lexspace.numeric import association
 def test_concordance_shows_the_text_as_the_file_had_it(index, corpus):
     index.ingest(write(corpus / "z.txt", "The ﬁsh swam.\r\nNo fish, «FISH»!"), unit="line")
     index.ingest(write(corpus / "a.txt", "filler " * 571 + "fish near the cut " + "filler " * 20 + "end"))
-    rows = [tuple(vars(row).values()) for row in index.concordance("Fish", width=9)]
+    rows = [tuple(vars(row).values())[:5] for row in index.concordance("Fish", width=9)]
     assert rows == [
         ("corpus/a.txt", 1, "filler ", "fish", " near the"),
         ("corpus/z.txt", 1, "The ", "ﬁsh", " swam."),

@@ -9,12 +9,12 @@ from lexspace.numeric import algebra
 from lexspace.numeric.arrays import Codes, SparseRows
 from lexspace.numeric.workers import Workers
 from lexspace.spaces import pmi as association
-from lexspace.spaces.semantic.lending import Lenders
+from lexspace.spaces.semantic.lending import Grams, Lenders
 
 
 def test_pmi_follows_its_formula():
     counts, rates = np.array([[4, 1, 0], [0, 2, 8]]), np.array([0.2, 0.3, 0.5], np.float32)
-    found = association.positive_pmi(SparseRows.from_dense(counts), rates, 0).dense(3)
+    found = association.positive_pmi(SparseRows.from_dense(counts), rates).dense(3)
     np.testing.assert_allclose(found, [[np.log(0.8 / 0.2), 0, 0], [0, 0, np.log(0.8 / 0.5)]], rtol=1e-6)
 
 
@@ -37,7 +37,7 @@ def test_the_basis_gives_numpys_svd():
 
 def test_a_word_lends_nothing_to_its_own_spelling():
     words, axes = ["walking", "walked", "zebra"], np.eye(3, 32, dtype=np.float32)
-    found = Lenders(words, np.full(3, 9), np.arange(3), Codes.of(axes)).directions(words, np.arange(3), axes)
+    found = Lenders(Grams.of(words), np.arange(1, 4), np.full(3, 9), np.arange(3), Codes.of(axes)).directions(words, np.arange(3), axes)
     np.testing.assert_allclose(found[:, :3], [[0, 1, 0], [1, 0, 0], [0, 0, 0]], atol=1e-4)
 
 

@@ -43,8 +43,8 @@ def limited(kind, most):
 def test_nothing_from_a_damaged_cache_enters_the_file(index, corpus):
     index.ingest(write(corpus / "a", topical(0, 2000)), unit="line")
     twin = Index(shutil.copy(index.path, "twin.duckdb"))
-    manifest = json.loads((cache_of(index) / "manifest.json").read_text())
-    zero(cache_of(index) / manifest["spaces"]["semantic"]["arrays"]["codes"]["file"])
+    manifest = json.loads((cache_of(index) / "manifest").read_text().partition("\n")[2])
+    zero(cache_of(index) / manifest["shelf"]["arrays"]["spaces/1/rows/codes"][0])
     for each in (index, twin):
         each.ingest(write(corpus / "b", topical(1, 9, extra={"ketch": ("sea", "money", "music", "garden")})))
     assert "ketch" in vectors(index.path)
@@ -63,7 +63,7 @@ def test_check_rebuilds_any_damaged_part_of_the_cache(index, corpus):
         zero(path)
     assert "damaged" in run("check").stderr
     assert answers() == expected
-    manifest = cache_of(index) / "manifest.json"
+    manifest = cache_of(index) / "manifest"
     manifest.write_text(manifest.read_text().replace("2400", "2401"))
     assert answers() == expected
 

@@ -19,7 +19,7 @@ LINES = ["one café", "two three"]
 
 
 def read(path, **options):
-    return read_documents([path], options, "words")[0]
+    return [document.text for document in read_documents([path], options, "words")[0]]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_an_unclear_field_lists_the_fields(tmp_path, name, content):
 )
 def test_bad_records_are_left_out_by_line(tmp_path, name, content):
     reading = Reading(str(write(tmp_path / name, content)), ReadingOptions(), "words")
-    assert [text for _, text in reading.passages()] == ["a", "b", "c"]
+    assert [document.text for document in reading.whole_documents()] == ["a", "b", "c"]
     assert "line 3" in str(reading.omitted) and "line 5" in str(reading.omitted)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lexspace.text import tokeniser
 from lexspace.text.omissions import Omissions
-from lexspace.text.readers import plain
+from lexspace.text import passages
 
 AWKWARD = "aZ9 '’ʼ-_.\n\t\0\u00a0\u00ad\u200c\u0301éİΣßﬁ東あカーไ่कि😀"
 TEXTS = st.one_of(st.text(AWKWARD, max_size=40), st.text(max_size=20))
@@ -51,14 +51,10 @@ def test_the_bulk_path_equals_the_plain_one(texts, rule):
 
 
 @settings(max_examples=60)
-@given(
-    st.text(AWKWARD, min_size=1, max_size=30),
-    st.integers(7, 30_000),
-    st.sampled_from(["file", "line", "paragraph"]),
-)
-def test_passages_split_no_token_and_ignore_how_the_text_arrives(piece, step, unit):
+@given(st.text(AWKWARD, min_size=1, max_size=30), st.integers(7, 30_000))
+def test_passages_split_no_token_and_ignore_how_the_text_arrives(piece, step):
     text = (piece + ",") * 900
-    whole = list(plain.passages(plain.fragments([text], unit), "words", Omissions(), keep_blank=False))
+    whole = list(passages.cut([text], "words", Omissions()))
     chunks = [text[start : start + step] for start in range(0, len(text), step)]
-    assert list(plain.passages(plain.fragments(chunks, unit), "words", Omissions(), keep_blank=False)) == whole
-    assert [word for _, part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(text, "words")
+    assert list(passages.cut(chunks, "words", Omissions())) == whole
+    assert [word for part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(text, "words")
