@@ -121,13 +121,14 @@ _NEW_VIEWS = [
     f"""CREATE VIEW passages AS
         SELECT d.corpus, d.path, d.document, d.passage + p.number + 1 AS passage, p.text, d.id
         FROM store_passage p JOIN {_LABELS} d ON d.key = p.document""",
+    # The words are packed and unpacked so that the planner, which cannot tell how many tokens there are, hashes them.
     f"""CREATE VIEW tokens AS
         SELECT t.corpus, t.path, t.document, t.start + t.place AS position, w.word, t.id
         FROM (
             SELECT d.corpus, d.path, d.document, d.id, p.start,
                    unnest(p.ids) AS token, unnest(range(1, len(p.ids) + 1)) AS place
             FROM store_passage p JOIN {_LABELS} d ON d.key = p.document) t
-        JOIN store_word w ON w.id = t.token""",
+        JOIN (SELECT unnest(list(id)) AS id, unnest(list(word)) AS word FROM store_word) w ON w.id = t.token""",
     f"""CREATE VIEW cooccurrences AS {_cooccurrences("word", "context", "true")}
         UNION ALL {_cooccurrences("context", "word", "p.word <> p.context")}""",
     """CREATE VIEW arcs AS
