@@ -140,7 +140,8 @@ class Index(Reader):
 
         checked = reading.checked_options(options)
         rule = options.get("tokens") or (self._view().settings.tokens if self._database.exists() else "words")
-        named = ReadingOptions(**checked)
+        # Standard input has no name to say that it is a table, so its first line must.
+        named = ReadingOptions(**{"field": "text" if file == "-" else None, **checked})
         with source.naming("standard input" if file == "-" else file):
             opened = reading.Reading("/dev/stdin" if file == "-" else os.fspath(file), named, rule)
             reading.require_applicable(checked, [opened.layout])

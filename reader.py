@@ -254,12 +254,13 @@ class Reader:
         space: str | None = None,
         corpus: str | None = None,
         where: str | None = None,
+        show: Names = None,
         **options: Unpack[SenseOptions],
     ) -> list[results.Sense]:
         """Sort a word's occurrences into senses, commonest first."""
         from lexspace.query.senses import induction
 
-        return induction.describe(self._view(), word, Scope(space, corpus, where), options)[
+        return induction.describe(self._view(), word, Scope(space, corpus, where), options, show)[
             : None if n is None else _rows(n)
         ]
 

@@ -138,7 +138,7 @@ def _spread(rows: list[Row]) -> list[Row]:
 def _for_reading(rows: list[Row]) -> list[Row]:
     """Without what a citation says twice."""
     if "sources" in rows[0]:
-        return [{**row, "sources": [source["id"] for source in row["sources"]]} for row in rows]
+        return [{**row, "sources": [{"id": item["id"], **item["meta"]} for item in row["sources"]]} for row in rows]
     if "id" in rows[0] and all(row["id"] == f"{row['path']}#{row['document']}" for row in rows):
         return [{**row, "id": None} for row in rows]
     return rows

@@ -15,7 +15,7 @@ def files_in(folder):
 
 
 def lines_of(file):
-    return read_documents([file], {"unit": "line"}, "words")[0]
+    return [document.text for document in read_documents([file], {"unit": "line"}, "words")[0]]
 
 
 def _joined(words, offsets):

@@ -27,11 +27,6 @@ def updates(bench):
     with copied(bench.index) as index:
         figures = {"`ingest` of the unchanged folder": typical(lambda: lexspace(index, "ingest", bench.corpus))}
         figures["`ingest` of one file"], figures["`remove` of one file"] = _small_updates(index, files[:3])
-        lexspace(index, "ingest", *files[3:], "--unit", "line")
-        twice = _small_updates(index, files[:3])
-        figures["`ingest` of one file, index twice the size"], figures["`remove` of one file, index twice the size"] = (
-            twice
-        )
     for name, seconds in figures.items():
         row(name, span(seconds), f"{seconds / bench.build_seconds:.0%}")
 

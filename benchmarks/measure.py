@@ -15,8 +15,8 @@ PROGRAM = [sys.executable, str(HERE.parent / "cli.py")]
 PEER = [sys.executable, str(HERE / "peer.py")]
 # Equal for equal co-occurrence counts, however they are split into changes and whatever the words' ids.
 FINGERPRINT = """
-SELECT sum((hash(a.word) % 9973 + 1)::HUGEINT * (hash(b.word) % 9973 + 1) * (count * 7919 + weight)) AS sum
-FROM store_pair p JOIN store_word a ON a.id = p.word JOIN store_word b ON b.id = p.context
+SELECT sum((hash(word) % 9973 + 1)::HUGEINT * (hash(context) % 9973 + 1) * (count * 7919 + (weight * 2520)::BIGINT))
+FROM cooccurrences
 """
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _LAUNCHER = """

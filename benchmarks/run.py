@@ -15,6 +15,7 @@ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 
 import asking  # noqa: E402
 import building  # noqa: E402
+import changing  # noqa: E402
 import corpora  # noqa: E402
 import living  # noqa: E402
 import meaning  # noqa: E402
@@ -29,6 +30,9 @@ PARTS = {
     "commands": (asking.commands, ()),
     "load": (asking.load, ("second",)),
     "updates": (living.updates, ("second",)),
+    "open": (changing.open_index, ("second",)),
+    "records": (changing.records, ()),
+    "views": (changing.views, ()),
     "watcher": (living.watcher, ("second",)),
     "steps": (living.steps, ("data",)),
     "kills": (living.kills, ("second",)),

@@ -52,14 +52,16 @@ def senses(
     space: str | None = None,
     corpus: str | None = None,
     where: str | None = None,
+    show: str | None = None,
     **options: Unpack[SenseOptions],
 ) -> list[results.Sense] | list[results.Tag]:
     """Sort a word's occurrences into senses, commonest first; or label those in a file."""
     if tag is None:
         refuse_given("is for --tag", encoding=encoding)
-        return index.senses(word, n, space=space, corpus=corpus, where=where, **options)
+        return index.senses(word, n, space=space, corpus=corpus, where=where, show=show, **options)
     from lexspace.text.source import read_lines
 
+    refuse_given("does not go with --tag", show=show)
     refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
     return index.tag(
         word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, where=where, **options

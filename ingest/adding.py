@@ -1,6 +1,7 @@
 """`add` and `remove --id`: documents that belong to no file, known by their corpus and their id."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -17,9 +18,22 @@ from lexspace.store.state import State
 from lexspace.text.documents import Document
 from lexspace.text.omissions import Omissions
 
+log = logging.getLogger("lexspace")
+
 # A source that has kept the writer waiting this long gets what it has given committed, and lets others in.
 _PATIENCE_SECONDS = 10.0
 _BATCH_DOCUMENTS = 2_000_000
+
+
+class _SourceError(Exception):
+    """Carries the caller's own `OSError` past the writer, which would take it for the index's."""
+
+
+def _guarded(documents: Iterable[Document]) -> Iterator[Document]:
+    try:
+        yield from documents
+    except OSError as error:
+        raise _SourceError(error) from None
 
 
 def _with_id(document: Document) -> Document:
@@ -57,10 +71,15 @@ def _resolved(state: State, first_new: int, corpus: int, summary: Summary) -> Ch
         versions.setdefault(name, []).append(row)
     removed, withdrawn = [], []
     for *earlier, last in (own for own in versions.values() if own[-1] >= first_new):
-        withdrawn += [row for row in earlier if row >= first_new]
-        for old in (row for row in earlier if row < first_new):
-            if documents.file[old]:
-                raise _from_a_file(state, old)
+        repeats = [row for row in earlier if row >= first_new]
+        same = sum(_is_same(state, row, last) for row in repeats)
+        summary.unchanged, summary.replaced = summary.unchanged + same, summary.replaced + len(repeats) - same
+        withdrawn += repeats
+        held = [row for row in earlier if row < first_new]
+        added = [row for row in held if not documents.file[row]]
+        if held and not added:
+            raise _from_a_file(state, held[0])
+        for old in added:
             if _is_same(state, old, last):
                 withdrawn.append(last)
                 summary.unchanged += 1
@@ -103,7 +122,7 @@ def add(
     omitted: Omissions,
 ) -> Summary:
     """Each batch goes in whole or not at all."""
-    stream, summary = map(_with_id, documents), Summary()
+    stream, summary = map(_with_id, _guarded(documents)), Summary()
     try:
         # The lock is taken only once there is something to put.
         for first in stream:
@@ -116,6 +135,11 @@ def add(
         done = summary.added + summary.replaced + summary.unchanged
         stays = f"The {counted(done, 'document')} of earlier batches went in." if done else "Nothing was added."
         raise InputError(f"{str(error).removesuffix('.')}. {stays}") from error
+    except _SourceError as error:
+        raise error.args[0] from None
+    if omitted.outcome:
+        log.warning("%s: %s", omitted.outcome.capitalize(), omitted)
+        summary.problems.append({"path": "", "outcome": omitted.outcome, "reason": str(omitted)})
     return summary
 
 

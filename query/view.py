@@ -32,7 +32,7 @@ class Moment(NamedTuple):
     @staticmethod
     def of(selection: Selection) -> Moment:
         settings = selection.state.settings
-        return Moment(int(settings.stamp[:15] or "0", 16), settings.churn, int(selection.lexicon.counts.sum()))
+        return Moment(int(settings.stamp[-15:] or "0", 16), settings.churn, int(selection.lexicon.counts.sum()))
 
     def serves(self, now: Moment, space: Space) -> bool:
         """Whether too little has changed since to matter. In a space that is kept exact, anything does."""
@@ -55,6 +55,14 @@ class View:
             ("selection", corpus, where), lambda: Selection(self.state, self.prepared, corpus, where)
         )
 
+    def filled(self, scope: Scope) -> Selection:
+        """The selection, unless its condition leaves nothing."""
+        selection = self.selection(scope)
+        if scope.where is not None and not selection.size:
+            corpus = f" of the corpus {scope.corpus!r}" if scope.corpus else ""
+            raise NotFoundError(f"No document{corpus} meets the condition {scope.where}.")
+        return selection
+
     def require_text(self) -> None:
         if not self.state.outline.corpora:
             raise NotFoundError(
@@ -64,7 +72,7 @@ class View:
     def word_id(self, word: str, scope: Scope) -> int:
         """The id of a word that occurs in the scope's text, as typed or as the index would spell it."""
         self.require_text()
-        selection, lexicon = self.selection(scope), self.state.lexicon
+        selection, lexicon = self.filled(scope), self.state.lexicon
         for spelling in (word, tokeniser.normalise(word, self.settings.tokens)):
             is_held = lexicon.counts[number := lexicon.find(spelling)]
             if is_held and (selection.is_everything or len(self.places(number, scope))):
@@ -99,7 +107,7 @@ class View:
     def scorer(self, scope: Scope, purpose: str = "") -> Scorer:
         space = self.space(scope.space, purpose)
         key = ("scorer", space.id, scope.corpus, scope.where)
-        return self.remembered(key, lambda: kind_of(space).scorer(space, self.selection(scope)))
+        return self.remembered(key, lambda: kind_of(space).scorer(space, self.filled(scope)))
 
     def vector_scorer(self, scope: Scope, question: str) -> VectorScorer:
         scorer = self.scorer(scope)

@@ -71,10 +71,8 @@ class Job:
         from lexspace.numeric.windows import Windows
 
         def one(part: slice) -> R:
-            found = self.text.occurrences(ids[part])
-            result = finish(
-                part, Windows(self.text.tokens, column_of, *(found.sampled(self.sample) if self.sample else found))
-            )
+            found = self.text.sample(ids[part], self.sample) if self.sample else self.text.occurrences(ids[part])
+            result = finish(part, Windows(self.text.tokens, column_of, *found))
             self.text.release_beyond(self.workers.memory // 2)
             return result
 

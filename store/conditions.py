@@ -33,6 +33,7 @@ _LISTED = """
 """
 FUNCTIONS = frozenset(_LISTED.split())
 _MOST_TRIES = 16
+_ORDERINGS = ("COMPARE_LESS", "COMPARE_GREATER", "COMPARE_BETWEEN", "COMPARE_NOT_BETWEEN")
 
 _engine: duckdb.DuckDBPyConnection | None = None
 _starting = threading.Lock()
@@ -58,22 +59,30 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
         pending += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
 
 
-def _names_in(session: Session, where: str) -> set[tuple[str, ...]]:
-    """The columns that a condition names, each as the parts between its full stops."""
+def _name_of(column: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(part.lower() for part in column["column_names"])
+
+
+def _names_in(session: Session, where: str) -> dict[tuple[str, ...], bool]:
+    """The columns that a condition names, each as the parts between its full stops, and whether its order is asked."""
     duckdb.SQLExpression(where)
     parsed = json.loads(session.value("SELECT json_serialize_sql(?)", f"SELECT ({where}\n)"))
     if parsed["error"]:
         raise InputError(f"--where is not a SQL condition. {parsed['error_message']}")
-    names = set()
+    names: dict[tuple[str, ...], bool] = {}
     for node in _nodes(parsed):
         if node.get("class") in ("SUBQUERY", "WINDOW", "STAR", "LAMBDA", "PARAMETER"):
             raise InputError("--where takes a plain condition on one document, with no subquery. `sql` can do more.")
         if node.get("class") == "FUNCTION" and node["function_name"].lower() not in FUNCTIONS:
             raise InputError(
-                f"--where cannot use {node['function_name']}(). The manual lists the functions that it can."
+                f"--where cannot use {node['function_name']}(). "
+                "It has the common functions for numbers, text, lists and dates."
             )
         if node.get("class") == "COLUMN_REF":
-            names.add(tuple(part.lower() for part in node["column_names"]))
+            names.setdefault(_name_of(node), False)
+        if str(node.get("type")).startswith(_ORDERINGS) or node.get("function_name") == "__between":
+            operands = [node.get(side) for side in ("left", "right", "input")] + node.get("children", [])
+            names |= {_name_of(item): True for item in operands if item and item.get("class") == "COLUMN_REF"}
     return names
 
 
@@ -111,7 +120,7 @@ def _fields(state: State, names: set[str]) -> dict[str, columns.Field]:
     return {name: columns.Field(parts[name], live) for name in sorted(names)}
 
 
-def _tables(state: State, names: set[tuple[str, ...]]) -> Iterator[pa.Table]:
+def _tables(state: State, names: dict[tuple[str, ...], bool]) -> Iterator[pa.Table]:
     """The documents' columns, under each reading of the fields in turn."""
     plain = {name[0] for name in names if len(name) == 1} - {*_KEYWORDS}
     inner = {name[1] for name in names if name[0] == "meta" and len(name) > 1}
@@ -120,7 +129,12 @@ def _tables(state: State, names: set[tuple[str, ...]]) -> Iterator[pa.Table]:
         raise InputError(f'A name with a full stop in it goes in double quotes, as in "{min(dotted)}".')
     fields = _fields(state, plain - {*_BUILT_IN} | inner)
     fixed = {name: _built_in(state, name) for name in plain & {*_BUILT_IN}}
-    for readings in islice(product(*(field.readings for field in fields.values())), _MOST_TRIES):
+    # As text, `n.d.` would come after every date, and 999 after 1000.
+    ordered = {name[-1] for name, is_ordered in names.items() if is_ordered}
+    ways = [
+        sorted(field.readings, key=lambda way: name in ordered and way[1] == "str") for name, field in fields.items()
+    ]
+    for readings in islice(product(*ways), _MOST_TRIES):
         found = {name: field.column(*reading) for (name, field), reading in zip(fields.items(), readings, strict=True)}
         meta = {"meta": pc.make_struct(*(found[n] for n in inner), field_names=list(inner))} if inner else {}
         yield pa.table({**found, **meta, **fixed, " live": state.documents.live})
@@ -151,6 +165,8 @@ def meeting(state: State, where: str) -> Array:
     try:
         return _evaluated(session, state, where)
     except (duckdb.Error, RecursionError, UnicodeError) as error:
-        raise InputError(f"--where failed. {str(error).partition('LINE ')[0].strip()}") from error
+        reason = str(error).partition("LINE ")[0].strip()
+        hint = " To take a field of text as a number, write try_cast(year AS INTEGER)." * ("VARCHAR" in reason)
+        raise InputError(f"--where failed. {reason.removesuffix('.')}.{hint}") from error
     finally:
         session.connection.close()

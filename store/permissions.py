@@ -26,6 +26,8 @@ def follow(target: Path | int, like: os.stat_result) -> bool:
     mode = like.st_mode & (0o666 if now.st_gid == like.st_gid else 0o606) | PRIVATE_FILE
     if stat.S_ISDIR(now.st_mode):
         mode |= mode >> 2 & 0o111
+        # A folder that its owner has made read-only stays so.
+        mode &= 0o777 if now.st_mode & 0o200 else 0o555
     if now.st_mode & 0o777 != mode:
         with suppress(OSError):
             os.chmod(target, mode)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array, count_distinct
+from lexspace.numeric.arrays import Array, blocks, count_distinct, mix
 from lexspace.store import mapping
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.postings import Occurrences, Postings, Stretches
@@ -17,6 +17,7 @@ from lexspace.store.settings import Settings
 # A text makes postings of its own if the stored ones would give it this many times its size to sift.
 _MOST_SIFTED = 1.0
 _MOST_SORTED = 30_000_000
+_MOST_HASHED, _HASHED_STEP = 1_000_000, 50_000
 
 
 def counted(pieces: Iterable[Array], size: int) -> Array:
@@ -83,6 +84,14 @@ class Text:
     def places(self, word: int) -> Array:
         return self.occurrences(np.array([word])).places
 
+    def sample(self, ids: Array, most: int) -> Occurrences:
+        """It follows the text, not the order in which that was stored. In a large text a nearer look must do."""
+        reach = self.settings.window if self.stretches.size < _MOST_HASHED else 1
+        offsets = np.arange(-reach, reach + 1)
+        return self.occurrences(ids).sampled(
+            most, lambda places: context_keys(self.tokens, self.words, places, offsets)
+        )
+
     def release_beyond(self, most_bytes: int) -> None:
         """Hand back the mapped pages, if all of them would be more than this."""
         if 2 * self.tokens.nbytes > most_bytes:
@@ -99,3 +108,10 @@ def windows_at(tokens: Array, places: Array, left: int, right: int) -> Array:
         side *= np.logical_and.accumulate(side != 0, axis=1)
     windows[rows] = cut
     return windows
+
+
+def context_keys(tokens: Array, words: Lexicon, places: Array, offsets: Array) -> Array:
+    """For one or more places, a hash of the words at these offsets from each, within its document."""
+    reach, factors = int(np.abs(offsets).max()), 2 * np.arange(len(offsets), dtype=np.uint64) + 1
+    around = (windows_at(tokens, places[part], reach, reach) for part in blocks(len(places), _HASHED_STEP))
+    return np.concatenate([mix(words.hashes.take(windows[:, reach + offsets]) @ factors) for windows in around])

@@ -106,8 +106,6 @@ def converter(name: str, sample: Iterable[str], omitted: Omissions) -> _Parser:
     return convert
 
 
-def single(cell: str) -> Any:
+def single(name: str, cell: str, omitted: Omissions) -> Any:
     """A part of a file's name, where zeros in front only keep the files in order."""
-    return (
-        int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 18 else converter("", [cell], Omissions())(cell)
-    )
+    return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 18 else converter(name, [cell], omitted)(cell)

@@ -4,9 +4,10 @@ import json
 import math
 import numbers
 from collections.abc import Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -28,7 +29,8 @@ def _scalar(value: object) -> Any:
         return value
     if isinstance(value, numbers.Real | Decimal):
         return float(value) if math.isfinite(value) else None
-    return value.isoformat() if isinstance(value, time) else None
+    is_period = type(value).__name__ == "Period"
+    return str(value) if is_period or isinstance(value, time | timedelta | UUID) else None
 
 
 def as_field(value: object, most_characters: int) -> Any:
@@ -46,8 +48,8 @@ def as_id(value: object) -> str | None:
     if isinstance(value, Mapping) and len(value) == 1:
         # MongoDB exports an id as {"$oid": ...}.
         (value,) = value.values()
-    if type(value).__name__ == "UUID":
-        return str(value)
+    if isinstance(value, bytes):
+        return value.hex() or None
     value = _scalar(value)
     # A column of whole numbers with one gap in it reaches us as floats.
     value = int(value) if isinstance(value, float) and value.is_integer() else value

@@ -40,12 +40,12 @@ def name_pattern(template: str) -> tuple[list[str], re.Pattern[str]]:
     return names, re.compile(f"(?:^|/){re.escape(between[0])}{inner}([^/]+){re.escape(between[-1])}$")
 
 
-def from_name(path: str, template: str, id_name: str) -> dict[str, Any] | None:
+def from_name(path: str, template: str, id_name: str, omitted: Omissions) -> dict[str, Any] | None:
     names, pattern = name_pattern(template)
     if not (match := pattern.search(without_suffix(path)) or pattern.search(path)):
         return None
     found = zip(names, match.groups(), strict=True)
-    return {name: text if name == id_name else cells.single(text) for name, text in found if name}
+    return {name: text if name == id_name else cells.single(name, text, omitted) for name, text in found if name}
 
 
 def _spelt(value: object) -> str:
@@ -58,7 +58,7 @@ def _sheet_rows(path: str) -> Iterator[list[str]]:
     from python_calamine import CalamineError, load_workbook
 
     try:
-        rows = load_workbook(path).get_sheet_by_index(0).to_python()
+        rows = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     except (CalamineError, OSError) as error:
         raise InputError(f"cannot be read as a spreadsheet: {error}") from error
     filled = [spelt for row in rows if any(spelt := list(map(_spelt, row)))]

@@ -53,7 +53,7 @@ def of_records(given: object, options: ReadingOptions, omitted: Omissions) -> It
     first = list(islice(rows, 1))
     names = records.names_in(first)
     text = [records.find_name(names, name) or name for name in records.listed(names, options.field or "text")]
-    schema = records.Schema([], text, options, omitted)
+    schema = records.Schema(names, text, options, omitted)
     for number, record in enumerate(chain(first, rows), 1):
         try:
             yield _document(schema, record, options)

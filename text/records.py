@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from lexspace import limits
 from lexspace.errors import InputError
 from lexspace.text import fields
@@ -57,6 +59,14 @@ class BadRecordError(InputError):
     """One record cannot be a document."""
 
 
+def _as_texts(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        raise BadRecordError("an object in place of text; name a field inside it, as in body.text")
+    if isinstance(value, list | tuple | np.ndarray):
+        return [text for item in value for text in _as_texts(item)]
+    return [value] if isinstance(value, str) else [text] if (text := fields.as_id(value)) else []
+
+
 class Schema:
     """How the records of one file or stream become documents. `names` are those that its first records use."""
 
@@ -68,7 +78,7 @@ class Schema:
         self._omitted = omitted
         # The fields that are kept by default. The text's and the id's are barred from the start.
         self._admitted: dict[str, bool] = dict.fromkeys(text, False)
-        for name in [*named, *filter(None, [options.id])]:
+        for name in [*text, *named, *filter(None, [options.id])]:
             if names and not find_name(names, name):
                 omitted.add_doubt(f"its first records have no field {name!r}")
 
@@ -97,7 +107,14 @@ class Schema:
     def _text(self, record: Mapping[str, Any]) -> str:
         if len(self.text) == 1 and type(text := record.get(self.text[0])) is str:
             return text
-        parts = [part for name in self.text if isinstance(part := _reach(record, name), str)]
+        values = [_reach(record, name) for name in self.text]
+        # Among several fields, a title may be a number, and a body a list of paragraphs.
+        parts = [
+            part
+            for value in values
+            for part in (_as_texts(value) if len(values) > 1 else [value])
+            if isinstance(part, str)
+        ]
         if not parts:
             raise BadRecordError(f"no text in {', '.join(map(repr, self.text))}")
         return "\n".join(filter(None, parts))

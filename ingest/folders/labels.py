@@ -8,6 +8,7 @@ from lexspace.store.files import FileRecord, Paths
 from lexspace.text import fields, file_fields, source
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.file_fields import Metadata
+from lexspace.text.omissions import Omissions
 
 log = logging.getLogger("lexspace")
 
@@ -53,8 +54,10 @@ class Labeller:
             return Label()
         found, doubts = {}, []
         if options.name_fields:
-            if (named := file_fields.from_name(path, options.name_fields, options.id or "id")) is None:
+            omitted = Omissions()
+            if (named := file_fields.from_name(path, options.name_fields, options.id or "id", omitted)) is None:
                 doubts.append(f"its name does not fit --name-fields {options.name_fields!r}")
+            doubts += [str(omitted)] if omitted.outcome else []
             found.update(named or {})
         if options.metadata:
             if (table := self._table(options)) is None:

@@ -61,7 +61,9 @@ def require_readable(paths: Collection[source.FilePath], options: Mapping[str, A
         if not os.path.exists(path):
             raise NotFoundError(f"There is no file or folder {os.fspath(path)}. Nothing was changed.")
         if not os.path.isdir(path) and not os.path.isfile(os.path.realpath(path)):
-            raise UsageError(f"{os.fspath(path)} is a pipe or a device. Save its text to a file, and ingest that.")
+            raise UsageError(
+                f"{os.fspath(path)} is a pipe or a device. Give it to `lexspace add -`, or save it to a file."
+            )
     if options.get("corpus_per_folder") and not any(map(os.path.isdir, paths)):
         raise UsageError("--corpus-per-folder names corpora after subfolders. Name the folder that holds them.")
 

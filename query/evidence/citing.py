@@ -15,6 +15,8 @@ from lexspace.text import tokeniser
 
 Citing = TypeVar("Citing", Citation, Document, DocumentMatch)
 
+_ALWAYS_SHOWN = {"id", "corpus", "path", "document"}
+
 
 def source_of(state: State, row: int) -> dict[str, Any]:
     """The keys of every row that cites a document."""
@@ -28,23 +30,29 @@ def source_of(state: State, row: int) -> dict[str, Any]:
     }
 
 
-def showing(state: State, rows: list[Citing], show: str | Sequence[str] | None) -> list[Citing]:
-    """With only these fields, in this order. As in SQL, their case does not matter."""
+def shown_fields(state: State, metas: list[dict[str, Any]], show: str | Sequence[str] | None) -> list[dict[str, Any]]:
+    """Only these fields, in this order. As in SQL, their case does not matter."""
     if show is None:
-        return rows
+        return metas
     names = [name.strip() for name in (show.split(",") if isinstance(show, str) else show) if name.strip()]
-    folded = [{name.lower(): value for name, value in row.meta.items()} for row in rows]
+    folded = [{name.lower(): value for name, value in meta.items()} for meta in metas]
     if lacking := {name.lower() for name in names}.difference(*folded):
         from lexspace.store import columns
 
         known = {name.lower() for part in state.segments for name, *_ in columns.unpacked(part.arrays["fields"])}
-        if lacking - known:
+        if unknown := lacking - known - _ALWAYS_SHOWN:
             listed = ", ".join(sorted(known)) or "none"
-            raise InputError(f"No document has a field {min(lacking - known)!r} to show. The fields are: {listed}.")
+            raise InputError(f"No document has a field {min(unknown)!r} to show. The fields are: {listed}.")
+        names = [name for name in names if name.lower() not in lacking - known]
     return [
-        replace(row, meta={name: row.meta.get(name, fields.get(name.lower())) for name in names})
-        for row, fields in zip(rows, folded, strict=True)
+        {name: meta.get(name, fields.get(name.lower())) for name in names}
+        for meta, fields in zip(metas, folded, strict=True)
     ]
+
+
+def showing(state: State, rows: list[Citing], show: str | Sequence[str] | None) -> list[Citing]:
+    metas = shown_fields(state, [row.meta for row in rows], show)
+    return [replace(row, meta=meta) for row, meta in zip(rows, metas, strict=True)]
 
 
 def in_order(state: State, places: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lexspace.errors import InputError, UsageError
+from lexspace.errors import UsageError
 from lexspace.numeric import association, metrics
 from lexspace.numeric.arrays import Array, SparseRows
 from lexspace.query.options import Scope
@@ -39,13 +39,10 @@ def compare(view: View, word: str, corpora: Sequence[str], n: int, scope: Scope)
 
 
 def two_lexicons(view: View, a: Scope, b: Scope) -> tuple[Lexicon, Lexicon]:
-    selections = view.selection(a), view.selection(b)
+    lexicons = view.filled(a).lexicon, view.filled(b).lexicon
     if a == b:
         raise UsageError("Name two different corpora.")
-    for selection in selections:
-        if selection.where is not None and not selection.size:
-            raise InputError(f"No document of the corpus {selection.corpus!r} meets --where {selection.where}.")
-    return selections[0].lexicon, selections[1].lexicon
+    return lexicons
 
 
 def contrasts(a: Lexicon, b: Lexicon, ids: Array, scores: Array, n: int) -> list[Contrast]:

@@ -8,16 +8,16 @@ import numpy as np
 
 from lexspace import limits
 from lexspace.errors import NotFoundError, require_choice, require_range
-from lexspace.numeric.arrays import Array, blocks, mix, offsets_of, shortened, unit
+from lexspace.numeric.arrays import Array, blocks, offsets_of, shortened, unit
 from lexspace.numeric.association import log_likelihood
 from lexspace.query.evidence import citing
-from lexspace.query.options import Scope, SenseMethod
+from lexspace.query.options import Names, Scope, SenseMethod
 from lexspace.query.senses.sense_model import REACH, Clustering, VectorClustering
 from lexspace.query.view import Moment, View
 from lexspace.results import Sense, Tag
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.state import State
-from lexspace.store.text import windows_at
+from lexspace.store.text import context_keys, windows_at
 from lexspace.text import tokeniser
 
 DEFAULT_CONTEXTS = 2_000
@@ -26,7 +26,6 @@ _SAMPLING_OFFSETS = np.array([-9, -3, -1, 1, 2, 7])
 _TELLING_WORDS, _EXAMPLES, _EXAMPLE_WIDTH = 10, 3, 70
 _CENTRING_WORDS = 2_000
 _LABELLED = 2_000
-_HASHED = 50_000
 _KEPT_MODELS = 16
 
 
@@ -36,14 +35,7 @@ def contexts_at(tokens: Array, places: Array) -> Array:
 
 def sample(state: State, places: Array, most: int) -> Array:
     """Up to `most` of a word's places. The choice and its order follow the text, not the order in which that came."""
-    tokens, hashes = state.documents.tokens, state.lexicon.hashes
-
-    def hashed(windows: Array) -> Array:
-        return mix(hashes.take(windows) @ (2 * np.arange(windows.shape[1], dtype=np.uint64) + 1))
-
-    reach = np.abs(_SAMPLING_OFFSETS).max()
-    around = (windows_at(tokens, places[part], reach, reach) for part in blocks(len(places), _HASHED))
-    keys = np.concatenate([hashed(windows[:, reach + _SAMPLING_OFFSETS]) for windows in around])
+    keys = context_keys(state.documents.tokens, state.lexicon, places, _SAMPLING_OFFSETS)
     chosen = (
         np.flatnonzero(keys <= np.partition(keys, most - 1)[most - 1]) if len(keys) > most else np.arange(len(keys))
     )
@@ -171,7 +163,7 @@ def _telling_words(lexicon: Lexicon, model: Model, sense: int) -> list[str]:
     return [word for score, word in best if score < np.inf]
 
 
-def describe(view: View, word: str, scope: Scope, options: Mapping[str, Any]) -> list[Sense]:
+def describe(view: View, word: str, scope: Scope, options: Mapping[str, Any], show: Names) -> list[Sense]:
     model, lexicon = model_of(view, word, scope, options), view.selection(scope).lexicon
     total = lexicon.counts[lexicon.find(model.word)]
     # The surest contexts; among them the sample's own order, which is as good as random.
@@ -185,6 +177,8 @@ def describe(view: View, word: str, scope: Scope, options: Mapping[str, Any]) ->
         examples, share = list(lines)[:_EXAMPLES], float((model.labels == sense).mean())
         cited = view.state.documents.rows_at(np.array([lines[example] for example in examples]))
         sources = [citing.source_of(view.state, row) for row in cited.tolist()]
+        metas = citing.shown_fields(view.state, [source["meta"] for source in sources], show)
+        sources = [{**source, "meta": meta} for source, meta in zip(sources, metas, strict=True)]
         words = _telling_words(lexicon, model, sense)
         rows.append(Sense(f"{model.word}#{sense}", share, round(share * total), words, examples, sources))
     return rows

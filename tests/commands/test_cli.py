@@ -206,3 +206,7 @@ def test_an_interrupt_at_any_moment_is_one_line(index, corpus):
         interrupted += process.returncode > 0
     assert interrupted >= 3
     assert_sound(index)
+
+
+def test_a_closed_output_is_no_failure(topics):
+    run("status", "--index", topics.path, preexec_fn=lambda: os.close(1))

@@ -121,3 +121,21 @@ def test_a_named_link_to_a_folder_may_be_retargeted(index, tmp_path):
     (tmp_path / "current").symlink_to("v2")
     assert done(index.ingest("current", prune=True)) == {"replaced": 1, "added": 1, "removed": 1}
     assert select(index.path, "SELECT path, documents FROM files ORDER BY 1") == [("v2/a", 1), ("v2/c", 2)]
+
+
+def test_a_deleted_subfolder_of_a_linked_folder_is_pruned(index, corpus, tmp_path):
+    write(corpus / "a", "stays")
+    write(corpus / "sub" / "b", "goes")
+    (tmp_path / "link").symlink_to(corpus)
+    index.ingest(tmp_path / "link")
+    shutil.rmtree(corpus / "sub")
+    assert index.ingest(tmp_path / "link", prune=True).removed == 1
+    assert words_of(index.path) == {"stays": 1}
+
+
+def test_a_named_link_that_is_pointed_elsewhere_replaces_its_file(index, corpus, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / "latest").unlink(missing_ok=True)
+        (tmp_path / "latest").symlink_to(write(corpus / name, name))
+        index.ingest(tmp_path / "latest")
+    assert words_of(index.path) == {"second": 1}

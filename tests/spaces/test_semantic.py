@@ -37,7 +37,9 @@ def test_the_basis_gives_numpys_svd():
 
 def test_a_word_lends_nothing_to_its_own_spelling():
     words, axes = ["walking", "walked", "zebra"], np.eye(3, 32, dtype=np.float32)
-    found = Lenders(Grams.of(words), np.arange(1, 4), np.full(3, 9), np.arange(3), Codes.of(axes)).directions(words, np.arange(3), axes)
+    found = Lenders(Grams.of(words), np.arange(1, 4), np.full(3, 9), np.arange(3), Codes.of(axes)).directions(
+        words, np.arange(3), axes
+    )
     np.testing.assert_allclose(found[:, :3], [[0, 1, 0], [1, 0, 0], [0, 0, 0]], atol=1e-4)
 
 

@@ -163,3 +163,11 @@ def test_a_file_is_on_disk_before_its_name_and_its_name_before_the_end(topics, t
     monkeypatch.setattr(os, "fsync", lambda fd: (synced.append((os.fstat(fd).st_ino, os.path.exists("out"))), sync(fd)))
     write_to(topics, "out")
     assert synced[-2:] == [(os.stat("out").st_ino, False), (tmp_path.stat().st_ino, True)]
+
+
+def test_a_query_notices_a_cache_that_was_written_to(index, corpus):
+    index.ingest(write(corpus / "a", topical(0)), unit="line")
+    expected = run_json("query", "neighbours", "wave")
+    for path in cache_of(index).glob("*.array"):
+        zero(path)
+    assert run_json("query", "neighbours", "wave") == expected

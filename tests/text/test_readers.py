@@ -207,3 +207,7 @@ def test_a_field_is_obeyed_or_refused(index, corpus):
     write(corpus / "sheet.txt", "id\tbody\r\n1\totters swim\r\n".encode("utf-16"))
     index.ingest(corpus, field="body")
     assert documents_of(index.path) == [["body", "mind", "and", "more", "words", "than", "that"], ["otters", "swim"]]
+
+
+def test_a_first_line_that_is_an_array_costs_only_that_line(tmp_path):
+    assert read(write(tmp_path / "a.jsonl", '[1, 2]\n{"text": "a"}\n{"text": "b"}\n')) == ["a", "b"]

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lexspace.text import tokeniser
+from lexspace.text import passages, tokeniser
 from lexspace.text.omissions import Omissions
-from lexspace.text import passages
 
 AWKWARD = "aZ9 '’ʼ-_.\n\t\0\u00a0\u00ad\u200c\u0301éİΣßﬁ東あカーไ่कि😀"
 TEXTS = st.one_of(st.text(AWKWARD, max_size=40), st.text(max_size=20))
