@@ -21,12 +21,21 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM)
 _received: list[int] = []
 
 
+class _WithoutPandas:
+    """Arrow loads pandas if it can, which takes a tenth of a second, and no command has a use for it."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("The command does without pandas.", name=name)
+
+
 def tune() -> None:
     # Python gives None for a stream that the caller has closed.
     sys.stdout = sys.stdout or io.StringIO()
     sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.meta_path.insert(0, _WithoutPandas())
     # Reuse memory instead of returning it: on virtual machines, fresh pages take a fifth of a build's time.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

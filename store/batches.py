@@ -12,8 +12,8 @@ from lexspace.store.shelf import Shelf
 from lexspace.store.strings import Strings
 
 # Small enough to decompress for one line of a concordance, and large enough to compress well.
-_BLOCK_BYTES = 8_192
-_BLOCKS_AT_ONCE = 128
+_BLOCK_BYTES = 16_384
+_BLOCKS_AT_ONCE = 64
 
 
 class Labels(NamedTuple):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array, blocks, count_distinct, mix
+from lexspace.numeric.arrays import Array, blocks, mix
 from lexspace.store import mapping
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.postings import Occurrences, Postings, Stretches
@@ -21,11 +21,11 @@ _MOST_HASHED, _HASHED_STEP = 1_000_000, 50_000
 
 
 def counted(pieces: Iterable[Array], size: int) -> Array:
-    """How often each id below `size` occurs."""
+    """How often each id below `size` occurs; 0 is not counted."""
     totals = np.zeros(size, np.int64)
     for piece in pieces:
-        ids, counts = count_distinct(piece)
-        totals[ids] += counts
+        np.add.at(totals, piece, 1)
+    totals[0] = 0
     return totals
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, lru_cache, partial
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ TokenRule = Literal["words", "whitespace"]
 
 ASCII_SPACE = " \t\n\v\f\r"
 
+# A little less than most text has, with the space.
+_CHARACTERS_A_WORD = 5
 _JOINERS = "\u200c\u200d"
 # Soft hyphen, word joiner, byte-order mark, direction marks, and variation selectors.
 _INVISIBLE = "\u00ad\u2060\ufeff\u200e\u200f" + "".join(map(chr, range(0xFE00, 0xFE10)))
@@ -84,10 +87,22 @@ def is_blank(text: str, rule: TokenRule) -> bool:
     return not text.strip(ASCII_SPACE if rule == "whitespace" else None)
 
 
+def _count(text: str, rule: TokenRule) -> int:
+    """Only unusual chunks meet the pattern."""
+    if rule == "whitespace":
+        return len(text.encode().split())
+    chunks = text.encode().translate(_ASCII_FOLDED).split()
+    unusual = list(filterfalse(bytes.isalnum, chunks))
+    return len(chunks) - len(unusual) + len(pattern(rule).findall(b" ".join(unusual).decode()))
+
+
 def locate(text: str, place: int, rule: TokenRule) -> tuple[int, int]:
     """Where the token with this number, counted from 0, starts and stops in the raw text."""
-    skipped = len(text) - len(pattern(rule).split(text, maxsplit=place)[-1]) if place else 0
-    start, stop = pattern(rule).search(text, skipped).span()
+    # No word holds a space, so the words before one can be counted in bulk.
+    skipped = text.rfind(" ", 0, _CHARACTERS_A_WORD * place) + 1
+    before = _count(text[:skipped], rule)
+    skipped, place = (skipped, place - before) if before <= place else (0, place)
+    start, stop = next(islice(pattern(rule).finditer(text, skipped), place, None)).span()
     return start, stop
 
 

@@ -22,7 +22,7 @@ def _contexts(view: View, places: Array) -> tuple[Array, Array]:
     def around(block: slice) -> Array:
         windows = windows_at(tokens, places[block], window, window)
         windows[:, window] = 0
-        return windows
+        return windows.ravel()
 
     parts = blocks(len(places), _STEP_TOKENS // (2 * window))
     if len(parts) == 1:
