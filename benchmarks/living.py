@@ -23,6 +23,7 @@ def _small_updates(index, files):
 
 def updates(bench):
     heading("Updates, whole process", "Job", "Time", "Share of a full build")
+    row("The full build", span(bench.build_seconds), "")
     files = files_in(bench.second)
     with copied(bench.index) as index:
         figures = {"`ingest` of the unchanged folder": typical(lambda: lexspace(index, "ingest", bench.corpus))}

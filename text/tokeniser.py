@@ -24,8 +24,9 @@ TokenRule = Literal["words", "whitespace"]
 
 ASCII_SPACE = " \t\n\v\f\r"
 
-# A little less than most text has, with the space.
-_CHARACTERS_A_WORD = 5
+# Less than most text has, with the space.
+_CHARACTERS_A_WORD = 4
+_FEW_WORDS = 12
 _JOINERS = "\u200c\u200d"
 # Soft hyphen, word joiner, byte-order mark, direction marks, and variation selectors.
 _INVISIBLE = "\u00ad\u2060\ufeff\u200e\u200f" + "".join(map(chr, range(0xFE00, 0xFE10)))
@@ -98,10 +99,12 @@ def _count(text: str, rule: TokenRule) -> int:
 
 def locate(text: str, place: int, rule: TokenRule) -> tuple[int, int]:
     """Where the token with this number, counted from 0, starts and stops in the raw text."""
+    skipped = 0
     # No word holds a space, so the words before one can be counted in bulk.
-    skipped = text.rfind(" ", 0, _CHARACTERS_A_WORD * place) + 1
-    before = _count(text[:skipped], rule)
-    skipped, place = (skipped, place - before) if before <= place else (0, place)
+    while place > _FEW_WORDS and (stop := text.rfind(" ", skipped, skipped + _CHARACTERS_A_WORD * place) + 1):
+        if (before := _count(text[skipped:stop], rule)) > place:
+            break
+        skipped, place = stop, place - before
     start, stop = next(islice(pattern(rule).finditer(text, skipped), place, None)).span()
     return start, stop
 

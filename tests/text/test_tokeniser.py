@@ -59,7 +59,10 @@ def test_passages_split_no_token_and_ignore_how_the_text_arrives(piece, step):
     assert [word for part in whole for word in tokeniser.split(part, "words")] == tokeniser.split(text, "words")
 
 
-@given(st.lists(st.text(AWKWARD, max_size=12), max_size=30).map(" ".join), st.sampled_from(["words", "whitespace"]))
+@given(
+    st.lists(st.text(AWKWARD, max_size=12), min_size=30, max_size=90).map(" ".join),
+    st.sampled_from(["words", "whitespace"]),
+)
 def test_each_token_is_located_where_the_pattern_finds_it(text, rule):
     spans = [match.span() for match in tokeniser.pattern(rule).finditer(text)]
     assert [tokeniser.locate(text, place, rule) for place in range(len(spans))] == spans
