@@ -91,7 +91,7 @@ def commands(bench):
         heading(
             "Queries",
             "Command",
-            "First after an update",
+            "First ever",
             "New process",
             "Python",
             "HTTP",

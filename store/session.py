@@ -85,7 +85,9 @@ class Session:
 
         table = pa.table(columns)
         # DuckDB gives each batch to one thread, so one huge batch would use one core.
-        self.connection.register("given", pa.Table.from_batches(table.to_batches(_BATCH_ROWS), table.schema))
+        # DuckDB keeps what is registered until the transaction ends. A reader that has been used up holds nothing.
+        batches = iter(table.to_batches(_BATCH_ROWS))
+        self.connection.register("given", pa.RecordBatchReader.from_batches(table.schema, batches))
         yield
         self.connection.unregister("given")
 
