@@ -69,11 +69,10 @@ def _resolved(state: State, first_new: int, corpus: int, summary: Summary) -> Ch
     versions: dict[str, list[int]] = {}
     for name, row in zip(documents.ids.take(rows), rows.tolist(), strict=True):
         versions.setdefault(name, []).append(row)
-    removed, withdrawn = [], []
+    removed, withdrawn, unchanged = [], [], 0
     for *earlier, last in (own for own in versions.values() if own[-1] >= first_new):
         repeats = [row for row in earlier if row >= first_new]
-        same = sum(_is_same(state, row, last) for row in repeats)
-        summary.unchanged, summary.replaced = summary.unchanged + same, summary.replaced + len(repeats) - same
+        unchanged += sum(_is_same(state, row, last) for row in repeats)
         withdrawn += repeats
         held = [row for row in earlier if row < first_new]
         added = [row for row in held if not documents.file[row]]
@@ -82,13 +81,14 @@ def _resolved(state: State, first_new: int, corpus: int, summary: Summary) -> Ch
         for old in added:
             if _is_same(state, old, last):
                 withdrawn.append(last)
-                summary.unchanged += 1
+                unchanged += 1
             else:
                 removed.append(old)
                 change.successors.append((old, last))
     change.removed, change.withdrawn = [np.array(removed, int)], [np.array(withdrawn, int)]
     summary.added += len(new) - len(withdrawn) - len(removed)
-    summary.replaced += len(removed)
+    summary.replaced += len(removed) + len(withdrawn) - unchanged
+    summary.unchanged += unchanged
     dropped = np.array(removed + withdrawn, int)
     summary.tokens += int(documents.sizes(np.arange(first_new, len(documents))).sum() - documents.sizes(dropped).sum())
     return change

@@ -102,5 +102,5 @@ def test_a_files_id_is_not_taken_over_but_one_that_was_added_first_stays_in_use(
     index.add([{"id": "a", "text": "added"}])
     index.ingest(write(corpus / "a.csv", "id,text\na,filed\nb,filed\n"))
     assert done(index.add([{"id": "a", "text": "again"}])) == {"replaced": 1}
-    with pytest.raises(InputError, match=r"a\.csv"):
-        index.add([{"id": "b", "text": "added"}])
+    with pytest.raises(InputError, match=r"a\.csv.* Nothing was added"):
+        index.add([{"id": "a", "text": "again"}, {"id": "b", "text": "added"}])
