@@ -57,7 +57,7 @@ def _csv_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     # A spreadsheet would run a cell that begins like a formula.
-    return "'" * bool(_FORMULA.match(value)) + printable(value, lines=True)
+    return ("'" if _FORMULA.match(value) else "") + printable(value, lines=True)
 
 
 def _cell(value: Any) -> str:

@@ -51,7 +51,7 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
     first = next(item for item in types if item is not NoneType)
     first = str if get_origin(first) is Sequence else first
     shown = f" Default: {default}." if default not in (None, (), Parameter.empty) and first is not bool else ""
-    details: dict[str, Any] = {"help": (meaning + shown * ("Default" not in meaning)).replace("%", "%%")}
+    details: dict[str, Any] = {"help": (meaning if "Default" in meaning else meaning + shown).replace("%", "%%")}
     flags = _FLAGS.get(name, [flag(name)])
     if first is bool:
         parser.add_argument(

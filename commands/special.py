@@ -73,9 +73,8 @@ def _log_change(index: Index, summary: results.Summary) -> None:
         f"{count:,} {name.replace('_', ' ')}" for name, count in summary.figures().items() if count and name != "tokens"
     ]
     (status,) = index.status()
-    held = f"{status.files:,} files, {status.tokens:,} tokens" + f", {status.failed:,} files stuck" * bool(
-        status.failed
-    )
+    stuck = f", {status.failed:,} files stuck" if status.failed else ""
+    held = f"{status.files:,} files, {status.tokens:,} tokens{stuck}"
     terminal.say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {', '.join(done) or 'no files'}; now {held}")
 
 

@@ -62,7 +62,8 @@ def binary_pieces(
         try:
             word, row = entry()
         except InputError as error:
-            raise InputError(f"entry {number:,}{f', after {word!r}' * (number > 1)}: {error}") from None
+            after = f", after {word!r}" if number > 1 else ""
+            raise InputError(f"entry {number:,}{after}: {error}") from None
         words.append(word)
         rows.append(row)
         size += len(row) + 64

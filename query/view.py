@@ -133,7 +133,7 @@ class View:
         """A summary of the scope's text in a space, kept for all processes while it still serves."""
         selection = self.selection(scope)
         now, key = Moment.of(selection), (name, self.state.outline.edition, selection.key)
-        arrays = self.prepared.recall((space.owner, key)) or self.prepared.load(space.owner, key)
+        arrays = self.prepared.earlier(space.owner, key)
         if arrays is None or not Moment(*arrays["moment"].tolist()).serves(now, space):
             arrays = {**compute(), "moment": np.array(now)}
             self.prepared.save(space.owner, key, arrays)

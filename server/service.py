@@ -75,8 +75,9 @@ class _StrictRoute(APIRoute):
                 }
                 request.scope["query_string"] += b"&" + urlencode(options, errors="replace").encode()
                 given |= options
-            for name in sorted(given.keys() - {*known}):
-                raise InputError(f"There is no option {name!r} here. The options are: {', '.join(known) or 'none'}.")
+            if unknown := given.keys() - {*known}:
+                listed = ", ".join(known) or "none"
+                raise InputError(f"There is no option {min(unknown)!r} here. The options are: {listed}.")
             return await handle(request)
 
         return checked

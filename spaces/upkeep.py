@@ -40,7 +40,7 @@ class Counted(Kind):
         if selection.is_everything:
             return space
         prepared, key = selection.prepared, ("rows", selection.state.outline.edition, selection.key)
-        earlier = prepared.recall((space.owner, key)) or prepared.load(space.owner, key)
+        earlier = prepared.earlier(space.owner, key)
         rows = Rows.none()
         if earlier and (difference := selection.since(earlier["mask"])):
             arrays = {name: array for name, array in earlier.items() if name not in ("mask", "type")}

@@ -166,7 +166,7 @@ def meeting(state: State, where: str) -> Array:
         return _evaluated(session, state, where)
     except (duckdb.Error, RecursionError, UnicodeError) as error:
         reason = str(error).partition("LINE ")[0].strip()
-        hint = " To take a field of text as a number, write try_cast(year AS INTEGER)." * ("VARCHAR" in reason)
+        hint = " To take a field of text as a number, write try_cast(year AS INTEGER)." if "VARCHAR" in reason else ""
         raise InputError(f"--where failed. {reason.removesuffix('.')}.{hint}") from error
     finally:
         session.connection.close()

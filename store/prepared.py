@@ -80,6 +80,11 @@ class Prepared:
                 return {name: Place(*place).view(content) for name, place in table.items()}
         return None
 
+    def earlier(self, owner: str, key: object) -> dict[str, Array] | None:
+        """From this process's memory, else from another's file."""
+        arrays: dict[str, Array] | None = self.recall((owner, key))
+        return arrays or self.load(owner, key)
+
     def save(self, owner: str, key: object, arrays: Mapping[str, Array]) -> None:
         """For other processes, if the folder can be written and has room."""
         if (folder := self._folder) is None:
@@ -105,9 +110,9 @@ class Prepared:
     def shared(
         self, owner: str, key: object, compute: Callable[[], dict[str, Array]], version: str = ""
     ) -> dict[str, Array]:
-        """From memory, else from another's file, else worked out and saved in place of other versions."""
+        """The earlier arrays if they have this version; else worked out, and saved in their place."""
         mark = np.frombuffer(version.encode(), np.uint8)
-        arrays = self.recall((owner, key)) or self.load(owner, key)
+        arrays = self.earlier(owner, key)
         if arrays is None or not np.array_equal(arrays["version"], mark):
             self.save(owner, key, arrays := {**compute(), "version": mark})
         return {name: array for name, array in self.keep((owner, key), arrays).items() if name != "version"}

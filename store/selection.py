@@ -120,7 +120,7 @@ class Selection:
         It starts from the nearest sum at hand: its own from an earlier state, or another that is `known`.
         """
         edition, key = self.state.outline.edition, (name, self.key)
-        earlier = self.prepared.recall((edition, key)) or self.prepared.load(edition, key)
+        earlier = self.prepared.earlier(edition, key)
         starts = [{"mask": np.zeros(0, bool), "sums": np.zeros(0, np.int64)}, *filter(None, (earlier, known))]
         if earlier and (near := self.since(earlier["mask"])) and near.tokens < _LEAST_SAVED // 10:
             difference, start = near, earlier

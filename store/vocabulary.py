@@ -67,9 +67,6 @@ class Vocabulary:
     def lexicon(self) -> Lexicon:
         return Lexicon.of_arrays(self._arrays, self.counts)
 
-    def in_use(self, ids: Array) -> Array:
-        return np.asarray((self.counts[ids] > 0) | (self.lemmas[ids] > 0))
-
 
 def start(shelf: Shelf, spellings: Strings, tally: Tally) -> None:
     """Put a whole vocabulary on an empty shelf."""

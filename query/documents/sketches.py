@@ -13,8 +13,8 @@ from lexspace.query.documents import bags
 from lexspace.query.documents.projection import Projector
 from lexspace.query.view import View
 
-# A word has moved once this share of its tokens has changed, and a document once this share of its weight has moved.
-_MOVED_WORD, _MOVED_DOCUMENT = 0.05, 0.05
+# A word is stale once this share of its tokens has changed, and a document once this share of its weight is stale.
+_STALE_WORD, _STALE_DOCUMENT = 0.05, 0.05
 # All are made anew once this share of the text has changed.
 _RENEWED_SHARE = 0.05
 # Up to this many tokens are sketched without the compiled loop, which takes longer to load, and are not saved.
@@ -39,7 +39,7 @@ class Patches(NamedTuple):
     rows: Array
     codes: Array
     scales: Array
-    # Each word's churn when it last moved, and each document's weight that may yet move.
+    # Each word's churn when it was last stale, and each document's weight that may yet go stale.
     seen: Array
     leeway: Array
     made: Array
@@ -90,7 +90,7 @@ def _made_anew(view: View, projector: Projector) -> tuple[Sketches, Patches]:
     state, made = view.state, np.array([view.settings.churn] * 2)
     codes, weights, mean = _sketched(view, projector, np.arange(len(state.documents)), None)
     none = Codes.empty(0, len(mean))
-    patches = Patches(np.zeros(0, np.int64), *none, state.vocabulary.churn, _MOVED_DOCUMENT * weights, made)
+    patches = Patches(np.zeros(0, np.int64), *none, state.vocabulary.churn, _STALE_DOCUMENT * weights, made)
     return Sketches(*codes, mean, made), patches
 
 
@@ -98,15 +98,15 @@ def _patched(view: View, projector: Projector, sketches: Sketches, patches: Patc
     state, documents, churn = view.state, view.state.documents, view.state.vocabulary.churn
     seen, leeway = padded(patches.seen, len(churn)).copy(), padded(patches.leeway, len(documents), -1).copy()
     changed = np.flatnonzero(churn != seen)
-    moved = changed[churn[changed] - seen[changed] > _MOVED_WORD * state.lexicon.counts[changed]]
-    seen[moved] = churn[moved]
-    starts, places = projector.selection.text.occurrences(moved)
+    stale = changed[churn[changed] - seen[changed] > _STALE_WORD * state.lexicon.counts[changed]]
+    seen[stale] = churn[stale]
+    starts, places = projector.selection.text.occurrences(stale)
     # A word that has lost its vector is given the weight of the first, which is as good a guess as any.
-    weights = projector.word_weights[view.slots_of(projector.scorer, moved).clip(min=0)]
+    weights = projector.word_weights[view.slots_of(projector.scorer, stale).clip(min=0)]
     np.subtract.at(leeway, documents.rows_at(places), np.repeat(weights, np.diff(starts)))
     rows = np.flatnonzero((leeway < 0) & documents.live)
     codes, weights, _ = _sketched(view, projector, rows, sketches.mean)
-    leeway[rows] = _MOVED_DOCUMENT * weights
+    leeway[rows] = _STALE_DOCUMENT * weights
     kept = ~np.isin(patches.rows, rows) & documents.live[patches.rows]
     joined = (np.concatenate([old[kept], new]) for old, new in zip(patches[:3], (rows, *codes), strict=True))
     return Patches._make([*joined, seen, leeway, np.array([sketches.made[0], view.settings.churn])])

@@ -70,7 +70,7 @@ def opening(text: str, width: int) -> str:
 def cite(state: State, place: int, width: int) -> Citation:
     """The text as it was given, with up to `width` characters on each side and line ends as spaces."""
     documents = state.documents
-    row = int(documents.starts.searchsorted(place, "right")) - 1
+    row = int(documents.rows_at(np.array(place)))
     first, stop = documents.bounds[row : row + 2, PASSAGES].tolist()
     number = first + int(documents.passage_tokens[first:stop].searchsorted(place, "right")) - 1
     text = documents.passage_text(number)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lexspace import limits
-from lexspace.errors import NotFoundError, require_choice, require_range
+from lexspace.errors import NotFoundError, counted, require_choice, require_range
 from lexspace.numeric.arrays import Array, blocks, offsets_of, shortened, unit
 from lexspace.numeric.association import log_likelihood
 from lexspace.query.evidence import citing
@@ -107,10 +107,8 @@ class Model:
 
     def require(self, sense: int) -> int:
         if sense not in self.numbers:
-            size = len(self.numbers)
-            raise NotFoundError(
-                f"{self.word!r} has {size} sense{'s' * (size != 1)}, so there is no {self.word}#{sense}."
-            )
+            senses = counted(len(self.numbers), "sense")
+            raise NotFoundError(f"{self.word!r} has {senses}, so there is no {self.word}#{sense}.")
         return sense
 
     def label(self, windows: Array) -> tuple[Array, Array]:

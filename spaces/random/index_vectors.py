@@ -86,6 +86,7 @@ def write_index_vectors(file: BinaryIO, words: Iterable[str], vectors: SparseRow
             )
         )
         plus, minus = ([place for place, sign in entries if sign == wanted] for wanted in (1, -1))
-        line = f'{"," * bool(number)}\n{json.dumps(word, ensure_ascii=False)}: {{"plus": {plus}, "minus": {minus}}}'
+        comma = "," if number else ""
+        line = f'{comma}\n{json.dumps(word, ensure_ascii=False)}: {{"plus": {plus}, "minus": {minus}}}'
         file.write(line.encode())
     file.write(b"\n}}\n")
