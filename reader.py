@@ -67,6 +67,8 @@ class Reader:
     def _view(self) -> View:
         published, view = self._follower.current(), self._latest
         if view is None or view.state is not published:
+            if view is not None:
+                view.forget()
             view = self._latest = View(published, self._prepared)
         return view
 

@@ -47,6 +47,10 @@ class View:
         self.state = state
         self.settings = state.settings
         self.prepared = prepared
+        self.forget()
+
+    def forget(self) -> None:
+        """What is remembered refers back to the view, and would keep its state until a full garbage collection."""
         self.remembered = Prepared().remembered
 
     def selection(self, scope: Scope) -> Selection:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -63,7 +64,9 @@ class Selection:
 
     @cached_property
     def text(self) -> Text:
-        return self.state.text(self.state.documents.stretches_where(self.mask), self._counts)
+        stretches = self.state.documents.stretches_where(self.mask)
+        # Counting through a copy keeps this selection and its text from holding each other in memory.
+        return self.state.text(stretches, copy(self)._counts)
 
     @property
     def lexicon(self) -> Lexicon:

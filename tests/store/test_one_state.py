@@ -1,5 +1,6 @@
 """What other processes see of an index that is being written to, killed, or held by a stock client."""
 
+import gc
 import os
 import random
 import signal
@@ -9,6 +10,8 @@ import time
 
 import duckdb
 from support import PROGRAM, STOCK_CLIENT, assert_sound, topical
+
+from lexspace.store.state import State
 
 # Each step replaces both documents in one batch, with text and fields that name the step.
 STEPS = """
@@ -101,3 +104,17 @@ def test_a_read_only_client_keeps_its_state_and_does_not_stop_a_writer(index):
         assert client.execute("SELECT count(*) FROM words").fetchall() == [(2,)]
     assert index.status()[0].tokens == 3
     assert_sound(index)
+
+
+def test_earlier_states_are_let_go_of_without_a_garbage_collection(index):
+    index.add(topical(0).splitlines())
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(item, State) for item in gc.get_objects())
+        for step in range(10):
+            index.add([f"wave boat step{step}"])
+            assert index.documents("wave") and index.senses("wave") and index.collocates("wave", where="true")
+        assert sum(isinstance(item, State) for item in gc.get_objects()) <= before + 2
+    finally:
+        gc.enable()
