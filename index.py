@@ -15,13 +15,11 @@ from lexspace.reader import Reader, listed
 from lexspace.results import Finding, Summary
 from lexspace.signatures import strict
 from lexspace.spaces import registry
-from lexspace.store.database import Database
-from lexspace.store.settings import Settings
 from lexspace.text import source
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.omissions import Omissions
 from lexspace.text.source import FilePath
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule, Tokens
 
 if TYPE_CHECKING:
     from lexspace.ingest.update import Update
@@ -40,7 +38,8 @@ class Resources(TypedDict, total=False):
 class TextOptions(Resources, total=False):
     corpus: str | None
     window: int | None
-    tokens: TokenRule | None
+    tokens: Tokens | None
+    language: str | None
 
 
 class AddOptions(RecordOptions, TextOptions, total=False):
@@ -86,13 +85,11 @@ class Index(Reader):
 
     @contextmanager
     def _updating(self, options: Mapping[str, Any], *, create: bool = False) -> Iterator["Update"]:
-        from lexspace.ingest.folders.request import fixed_settings
+        from lexspace.ingest.folders.request import chosen_settings
         from lexspace.ingest.update import updating
 
-        fixed = fixed_settings(options)
-        initial = Settings(**fixed) if create else None
-        with self._working(options) as workers, updating(self._database, workers, self._prepared, initial) as update:
-            update.adopt(fixed)
+        chosen = chosen_settings(options) if create else None
+        with self._working(options) as workers, updating(self._database, workers, self._prepared, chosen) as update:
             yield update
 
     def _space_info(self, name: str) -> list[results.SpaceInfo]:
@@ -100,7 +97,7 @@ class Index(Reader):
 
     @strict
     def ingest(
-        self, paths: FilePath | Sequence[FilePath], *, dry_run: bool = False, **options: Unpack[IngestOptions]
+        self, paths: FilePath | Sequence[FilePath] = (), *, dry_run: bool = False, **options: Unpack[IngestOptions]
     ) -> Summary:
         """Add files and folders: new files go in, changed ones are replaced and moved ones recognised.
 
@@ -109,6 +106,8 @@ class Index(Reader):
         from lexspace.ingest.folders import sync
         from lexspace.ingest.folders.request import request_for, require_readable
 
+        if paths == () and options.get("language") is None:
+            raise UsageError("Name the files or folders to ingest.")
         require_readable(listed(paths), options)
         request = request_for(listed(paths), options)
         if dry_run:
@@ -136,10 +135,12 @@ class Index(Reader):
         The same id in the same corpus replaces. Each batch goes in whole or not at all.
         """
         from lexspace.ingest import adding
+        from lexspace.ingest.folders.request import chosen_settings
         from lexspace.text import given, reading
 
         checked = reading.checked_options(options)
-        rule = options.get("tokens") or (self._view().settings.tokens if self._database.exists() else "words")
+        rule = self._view().settings.rule if self._database.exists() else TokenRule()
+        rule = rule._replace(**{name: value for name, value in chosen_settings(options).items() if name != "window"})
         # Standard input has no name to say that it is a table, so its first line must.
         named = ReadingOptions(**{"field": "text" if file == "-" else None, **checked})
         with source.naming("standard input" if file == "-" else file):
@@ -164,7 +165,7 @@ class Index(Reader):
 
         with self._working(options) as workers:
             # Its own, as it tells the database when to stop waiting.
-            database = Database(self.path, memory=workers.database_memory, threads=workers.threads)
+            database = self._database.another(memory=workers.database_memory, threads=workers.threads)
             watcher.Watcher(database, workers, request_for([folder], options), poll=poll).run(
                 stop or threading.Event(), on_change
             )

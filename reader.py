@@ -39,6 +39,12 @@ def listed(paths: FilePath | Sequence[FilePath]) -> list[FilePath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
+def _finish_upgrade(copy: Database) -> None:
+    from lexspace.ingest.update import finish_upgrade
+
+    finish_upgrade(copy)
+
+
 class Reader:
     """Holds no lock between calls, sees other processes' updates, and may be shared between threads."""
 
@@ -47,7 +53,7 @@ class Reader:
         self.path = Path(
             os.path.realpath(os.path.expanduser(path or os.environ.get("LEXSPACE_INDEX") or DEFAULT_INDEX))
         )
-        self._database = Database(self.path)
+        self._database = Database(self.path, _finish_upgrade)
         self._follower = Follower(self._database)
         self._prepared = Prepared(self._database.sidecar)
         self._latest: View | None = None
@@ -99,7 +105,7 @@ class Reader:
         """Run one read-only statement over the views."""
         from lexspace.query import sql
 
-        return sql.run(self.path, query, max_rows, memory)
+        return sql.run(self._database, query, max_rows, memory)
 
     def neighbours(
         self,

@@ -204,6 +204,8 @@ class Status:
     words: int
     window: int
     token_rule: str
+    language: str
+    rule_edition: str
     updating: bool
     current: bool
     skipped: int

@@ -53,6 +53,7 @@ _HELP = {
     "dry_run": "Report what would be done, and change nothing.",
     "window": "Tokens on each side that count as context; fixed once the index has held text. Default: 10.",
     "tokens": "What a word is; fixed once the index has held text. Default: words.",
+    "language": "The text's language, as in fr, for folding and word forms. It can be changed later. Default: en.",
     "threads": "Default: one a core.",
     "memory": "The most memory to use, such as 1GB. Default: 3GB.",
     "sql.memory": "Fail rather than use more memory than this; it also keeps to one thread.",

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lexspace.text import tokeniser
 from lexspace.text.reading import read_documents
+from lexspace.text.words import bulk
+from lexspace.text.words.rule import WORDS
 
 _TOPICS = 2_000
 
@@ -15,7 +16,7 @@ def files_in(folder):
 
 
 def lines_of(file):
-    return [document.text for document in read_documents([file], {"unit": "line"}, "words")[0]]
+    return [document.text for document in read_documents([file], {"unit": "line"}, WORDS)[0]]
 
 
 def _joined(words, offsets):
@@ -27,7 +28,7 @@ def write_tokens(folder, target, swaps=None):
     """Lower-cased words joined by spaces, one document a line."""
     with target.open("w") as out:
         for file in files_in(folder):
-            words, offsets, codes = tokeniser.tokenise(pa.array(lines_of(file), pa.large_string()), "words")
+            words, offsets, codes = bulk.tokenise(pa.array(lines_of(file), pa.large_string()), WORDS)
             if swaps:
                 words = pa.array([swaps.get(word, word) for word in words.to_pylist()], pa.large_string())
             out.write(_joined(words.take(codes), offsets))

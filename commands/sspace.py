@@ -16,6 +16,7 @@ from lexspace.errors import UsageError, require_range
 from lexspace.exchange.formats import FORMATS, VectorFormat
 from lexspace.rendering import printable
 from lexspace.text.documents import ReadingOptions
+from lexspace.text.words.rule import WHITESPACE
 
 _OPTIONS: list[tuple[str, str, object, str]] = [
     ("-d --docFile", "F,F", "", "Files with one document a line."),
@@ -129,7 +130,7 @@ def _random_indexing(given: Namespace) -> int:
     logging.getLogger("lexspace").setLevel(logging.DEBUG if given.verbose else logging.INFO)
     name, order = _format(given.outputFormat), _order(_is_true(given.usePermutations), given.permutationFunction)
     options = {"dimensions": given.vectorLength, "window": given.windowSize or 1, "order": order, "seed": given.seed}
-    design = registry.design("random", {**options, "index_vectors": given.loadVectors or None}, "whitespace", {})
+    design = registry.design("random", {**options, "index_vectors": given.loadVectors or None}, WHITESPACE, {})
     included, excluded = _filters(given.tokenFilter, given.encoding)
     # With no window S-Space writes an empty space.
     basis = {**design.space.basis, **word_filters(included if given.windowSize else (), excluded)}

@@ -21,8 +21,8 @@ from lexspace.spaces.scorers import Scorer, VectorScorer
 from lexspace.store import output, snapshot, vectors
 from lexspace.store.database import Database
 from lexspace.store.rows import EntryRows
-from lexspace.text import source
 from lexspace.text.source import FilePath
+from lexspace.text.words import lists
 
 log = logging.getLogger("lexspace")
 
@@ -110,7 +110,7 @@ def chosen_slots(scorer: VectorScorer, options: Mapping[str, Any]) -> Array:
             raise scorer.refusal("--min-count")
         slots = slots[scorer.lexicon.counts[scorer.ids[slots]] >= options["min_count"]]
     if options.get("words") is not None:
-        listed = [word for line in source.read_lines(options["words"]) if (word := line.strip(" \t"))]
+        listed = lists.entries(options["words"])
         found = scorer.find_all(listed)
         if (found < 0).any():
             log.warning("%s listed words have no vector, such as %r.", (found < 0).sum(), listed[int(found.argmin())])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from lexspace.ingest.pairs import count_pairs
+from lexspace.ingest.rewording import has_present_words
 from lexspace.ingest.update import Update
 from lexspace.numeric.arrays import Array, fingerprint, scattered
 from lexspace.results import Finding
@@ -16,7 +17,6 @@ from lexspace.store.parses import Parses
 from lexspace.store.rows import Rows
 from lexspace.store.spaces import Space
 from lexspace.store.state import State
-from lexspace.text import tokeniser
 
 
 def _pair_print(pairs: Pairs) -> int:
@@ -30,15 +30,12 @@ def _rows_print(parts: Iterable[Rows]) -> int:
 
 def _agrees(state: State, batch: Batch) -> bool:
     """The file's tokens are what its text gives, and the cache has the same documents."""
-    documents, labels, lexicon = state.documents, batch.labels, state.lexicon
-    fresh = tokeniser.tokenise(batch.texts.arrow(), state.settings.tokens)
-    ids = lexicon.find_all(fresh.words.to_pylist())[fresh.codes]
+    documents, labels = state.documents, batch.labels
     rows = documents.keys.searchsorted(labels.key).clip(max=len(documents) - 1)
-    if not np.array_equal(fresh.offsets, batch.offsets) or not np.array_equal(documents.keys[rows], labels.key):
+    if not np.array_equal(documents.keys[rows], labels.key) or not has_present_words(state, batch):
         return False
     cached = np.concatenate(list(documents.stretches(rows).pieces(documents.tokens)))
     same = [
-        (ids, batch.ids),
         (np.insert(batch.ids, batch.offsets[labels.passage_ends], 0), cached),
         (documents.ids.subset(rows).data, labels.ids.data),
         (documents.metas.subset(rows).data, labels.metas.data),

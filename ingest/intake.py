@@ -15,10 +15,11 @@ from lexspace.store.batches import Batch, Labels
 from lexspace.store.documents import DATES_MARK, Arcs
 from lexspace.store.draft import Draft
 from lexspace.store.strings import Strings
-from lexspace.text import fields, passages, tokeniser
+from lexspace.text import fields, passages
 from lexspace.text.documents import Document, Fields, Parse
 from lexspace.text.omissions import Omissions
-from lexspace.text.tokeniser import Tokenised
+from lexspace.text.words import bulk
+from lexspace.text.words.bulk import Tokenised
 
 BATCH_CHARACTERS = 3_000_000
 # Each passage costs about as much as this many characters do.
@@ -83,7 +84,7 @@ class Intake:
     def __init__(self, draft: Draft, workers: Workers) -> None:
         self._draft = draft
         self._workers = workers
-        self._rule = draft.settings.tokens
+        self._rule = draft.settings.rule
         self._lead = workers.lead()
         self._pending = _Pending()
         self._tokenising: deque[tuple[_Packed, Callable[[], Tokenised]]] = deque()
@@ -139,7 +140,7 @@ class Intake:
     def _start(self) -> None:
         weight = self._pending.size // _TOKEN_CHARACTERS + 3 * self._pending.arcs
         packed, self._pending = _Packed.of(self._pending), _Pending()
-        self._tokenising.append((packed, self._workers.start(tokeniser.tokenise, packed.texts, self._rule)))
+        self._tokenising.append((packed, self._workers.start(bulk.tokenise, packed.texts, self._rule)))
         self.tokens, self._unnumbered = self.tokens + weight, self._unnumbered + weight
         self._collect(self._lead)
         if self._unnumbered >= self._workers.segment_tokens * 3 // 2:

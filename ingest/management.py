@@ -15,8 +15,7 @@ from lexspace.spaces.job import word_filters
 from lexspace.store.commits import Commit, SpaceWrite, no_ids
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import EntryRows, Rows, VectorRows
-from lexspace.text import source, tokeniser
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words import lists
 
 log = logging.getLogger("lexspace")
 
@@ -26,23 +25,17 @@ def require_name(name: str) -> None:
         raise UsageError("A space needs a name of printable characters.")
 
 
-def _read_word_list(path: source.FilePath, rule: TokenRule) -> list[str]:
-    """One word a line, as the index spells them."""
-    words = (line.strip(tokeniser.ASCII_SPACE) for line in source.read_lines(path))
-    return list(dict.fromkeys(tokeniser.normalise(word, rule) for word in words if word))
-
-
 def add(update: Update, name: str, kind: str, options: Mapping[str, Any]) -> None:
     require_name(name)
     update.settle()
-    rule = update.draft.settings.tokens
+    rule = update.draft.settings.rule
     own = {key: value for key, value in options.items() if value is not None}
-    lists = [_read_word_list(own.pop(key), rule) if key in own else None for key in ("include_words", "exclude_words")]
+    filters = [lists.words(own.pop(key), rule) if key in own else None for key in ("include_words", "exclude_words")]
     min_count = own.pop("min_count", None)
     space, index_vectors = registry.design(kind, own, rule, update.draft.spaces)
     if min_count is not None:
         require_range("--min-count", min_count, 1, 2**62)
-    space = replace(space, min_count=min_count or space.min_count, basis={**space.basis, **word_filters(*lists)})
+    space = replace(space, min_count=min_count or space.min_count, basis={**space.basis, **word_filters(*filters)})
     write = update.spaces.fit(update.spaces.named(space, name))
     update.write(Commit(spaces=[replace(write, given_vectors=index_vectors)]))
 
@@ -91,7 +84,7 @@ def import_vectors(
         ids, vectors = block
         return EntryRows.of(ids, vectors) if isinstance(vectors, SparseRows) else VectorRows.of(ids, vectors)
 
-    space = update.spaces.named(registry.design(registry.IMPORTED, options, draft.settings.tokens, {}).space, name)
+    space = update.spaces.named(registry.design(registry.IMPORTED, options, draft.settings.rule, {}).space, name)
     draft.start_space(space)
     rows = update.spaces.put_rows(space, update.workers.map(shaped, map(numbered, entries)), no_ids())
     if not words:

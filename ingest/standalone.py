@@ -17,9 +17,10 @@ from lexspace.store.postings import Stretches
 from lexspace.store.settings import Settings
 from lexspace.store.strings import Strings
 from lexspace.store.text import Text
-from lexspace.text import tokeniser
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading
+from lexspace.text.words import bulk, tokeniser
+from lexspace.text.words.rule import WHITESPACE
 
 log = logging.getLogger("lexspace")
 
@@ -33,7 +34,7 @@ class Rewriting:
 
     def __post_init__(self) -> None:
         self._phrases = {
-            tuple(words): line for line in self.compounds if len(words := tokeniser.split(line, "whitespace")) > 1
+            tuple(words): line for line in self.compounds if len(words := tokeniser.split(line, WHITESPACE)) > 1
         }
         self._longest: dict[str, int] = {}
         for phrase in self._phrases:
@@ -43,22 +44,22 @@ class Rewriting:
         return bool(self._phrases or self.word_limit)
 
     def _rewritten(self, text: str) -> Iterator[str]:
-        words, at = tokeniser.split(text, "whitespace"), 0
+        words, at = tokeniser.split(text, WHITESPACE), 0
         while at < len(words):
             sizes = range(min(self._longest.get(words[at], 1), len(words) - at), 1, -1)
             size = next((size for size in sizes if tuple(words[at : at + size]) in self._phrases), 1)
             yield self._phrases[tuple(words[at : at + size])] if size > 1 else words[at]
             at += size
 
-    def tokenise(self, texts: list[str]) -> tokeniser.Tokenised:
+    def tokenise(self, texts: list[str]) -> bulk.Tokenised:
         if not self:
-            return tokeniser.tokenise(pa.array(texts, pa.large_string()), "whitespace")
+            return bulk.tokenise(pa.array(texts, pa.large_string()), WHITESPACE)
         lists = pa.array(
             [list(islice(self._rewritten(text), self.word_limit or None)) for text in texts],
             pa.large_list(pa.large_string()),
         )
         encoded = lists.flatten().dictionary_encode()
-        return tokeniser.Tokenised(encoded.dictionary, lists.offsets.to_numpy(), encoded.indices.to_numpy())
+        return bulk.Tokenised(encoded.dictionary, lists.offsets.to_numpy(), encoded.indices.to_numpy())
 
 
 class LooseFiles:
@@ -73,7 +74,7 @@ class LooseFiles:
         for path, options in sources:
             log.debug("Reading %s", path)
             try:
-                reading = Reading(path, options, "whitespace")
+                reading = Reading(path, options, WHITESPACE)
                 yield from (str(document.text) for document in reading.whole_documents())
                 if reading.omitted.outcome:
                     log.warning("%s: %s", path, reading.omitted)

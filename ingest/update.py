@@ -74,14 +74,16 @@ def updating(
     database: Database,
     workers: Workers,
     prepared: Prepared,
-    initial: Settings | None = None,
+    chosen: Mapping[str, Any] | None = None,
     *,
     only_to_check: bool = False,
 ) -> Iterator[Update]:
     """Wait for other writers, and finish the update when the block ends.
 
-    With `initial`, create the index if there is none, and keep it unless the block fails with nothing stored.
+    `chosen` are the settings that the command named. With them, even if there are none, create the index if there is
+    none, and keep it unless the block fails with nothing stored.
     """
+    initial = None if chosen is None else Settings(**chosen)
     if initial is None or database.exists():
         database.require()
     with ExitStack() as stack:
@@ -95,6 +97,7 @@ def updating(
         stack.enter_context(locks.held(database.lock("updating")))
         stack.callback(workers.release)
         try:
+            update.adopt(chosen or {})
             yield update
             if not only_to_check:
                 update.finish()
@@ -103,6 +106,12 @@ def updating(
             if created and not update.has_committed:
                 database.delete()
             raise
+
+
+def finish_upgrade(copy: Database) -> None:
+    """Give a private copy, whose tables have been migrated, the words that its text has today."""
+    with Workers(folder=copy.sidecar) as workers, updating(copy, workers, Prepared()):
+        pass
 
 
 class Update:
@@ -135,16 +144,24 @@ class Update:
         if "intake" in vars(self):
             self.intake.flush()
 
-    def adopt(self, fixed: Mapping[str, Any]) -> None:
-        """Take a window and a token rule. They are fixed from when the index first holds text."""
+    def adopt(self, chosen: Mapping[str, Any]) -> None:
+        """Take a window, a token rule and a language. All but the last are fixed from when the index holds text."""
         settings = self.draft.settings
-        for name, asked in fixed.items():
+        is_new_language = chosen.get("language", settings.language) != settings.language
+        settings.language = chosen.get("language", settings.language)
+        for name, asked in chosen.items():
             if asked != (held := getattr(settings, name)):
                 if settings.churn:
                     raise InputError(
                         f"This index was built with --{name} {held}, which is fixed. Use another index for {asked}."
                     )
                 self.draft.settings = settings = replace(settings, **{name: asked}, weight_scale=0)
+        if is_new_language or (len(self.draft.documents) and settings.rule_edition != settings.rule.edition()):
+            from lexspace.ingest.rewording import reword
+
+            settings.rule_edition = ""
+            reword(self)
+        settings.rule_edition = settings.rule.edition()
 
     def corpus_id(self, name: str) -> int:
         corpora = self.draft.outline.corpora
@@ -186,7 +203,7 @@ class Update:
         draft, touched = self.draft, self._touched
         writes = list(self.spaces.settle(None if touched is None else np.unique(joined(touched))))
         if not draft.settings.seeded:
-            space = registry.design(registry.DEFAULT_KIND, {}, draft.settings.tokens, {}).space
+            space = registry.design(registry.DEFAULT_KIND, {}, draft.settings.rule, {}).space
             writes.append(self.spaces.fit(self.spaces.named(space, DEFAULT_SPACE)))
         if draft.tokens > 2 * self._tokens_before:
             draft.settings.compact_bytes = 0

@@ -21,14 +21,12 @@ _LOOK_SECONDS = 0.5
 
 @cache
 def edition() -> str:
-    """All that decides which words a text has and how they are counted. A version number alone would not."""
+    """All that decides which words a file has and how they are counted. A version number alone would not."""
     folder = Path(__file__).parent
-    sources = [*sorted(folder.glob("*.py")), folder.parent / "text" / "tokeniser.py"]
+    sources = [*sorted(folder.glob("*.py")), *sorted((folder.parent / "text").rglob("*.py"))]
     code = hashlib.sha256("".join(path.read_text("utf-8") for path in sources).encode()).hexdigest()[:8]
-    return (
-        f"lexspace {__version__} (code {code}, Unicode {unicodedata.unidata_version}, "
-        f"regex {metadata.version('regex')})"
-    )
+    libraries = ", ".join(f"{name} {metadata.version(name)}" for name in ("regex", "icu4py"))
+    return f"lexspace {__version__} (code {code}, Unicode {unicodedata.unidata_version}, {libraries})"
 
 
 def _checked(wanted: str, function: Callable[..., Any], *arguments: object) -> Any:

@@ -1,7 +1,5 @@
 """The user's own SQL."""
 
-from pathlib import Path
-
 from lexspace.errors import require_range
 from lexspace.numeric.workers import parse_size
 from lexspace.results import SqlRow
@@ -9,10 +7,10 @@ from lexspace.store import console
 from lexspace.store.database import Database
 
 
-def run(path: Path, query: str, most_rows: int, memory: str | int | None) -> list[SqlRow]:
+def run(index: Database, query: str, most_rows: int, memory: str | int | None) -> list[SqlRow]:
     """A column whose name is taken gets a number after it. Under a memory limit, nothing spills to disk either."""
     require_range("--max-rows", most_rows, 1, 2**40)
-    database = Database(path) if memory is None else Database(path, memory=parse_size(memory), threads=1, spill=False)
+    database = index.another() if memory is None else index.another(memory=parse_size(memory), threads=1, spill=False)
     with database.read() as session:
         names, rows = console.select(session, query, most_rows)
     distinct: list[str] = []

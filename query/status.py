@@ -45,6 +45,8 @@ def status(view: View, database: Database) -> Status:
         words=int(np.count_nonzero(view.state.lexicon.counts)),
         window=settings.window,
         token_rule=settings.tokens,
+        language=settings.language,
+        rule_edition=settings.rule_edition,
         updating=locks.is_held(database.lock("updating")),
         current=settings.settled and not view.state.spaces_behind(),
         skipped=totals.get("skipped", 0),

@@ -16,7 +16,7 @@ from lexspace.store.prepared import Prepared
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import DEFAULT_SPACE, Space
 from lexspace.store.state import State
-from lexspace.text import tokeniser
+from lexspace.text.words import folding
 
 # A summary of a text this large outlasts changes to this share of it.
 _LARGE_TOKENS, _SLIGHT_SHARE = 1_000_000, 0.005
@@ -77,7 +77,7 @@ class View:
         """The id of a word that occurs in the scope's text, as typed or as the index would spell it."""
         self.require_text()
         selection, lexicon = self.filled(scope), self.state.lexicon
-        for spelling in (word, tokeniser.normalise(word, self.settings.tokens)):
+        for spelling in (word, folding.normalise(word, self.settings.rule)):
             is_held = lexicon.counts[number := lexicon.find(spelling)]
             if is_held and (selection.is_everything or len(self.places(number, scope))):
                 return number

@@ -16,7 +16,7 @@ from lexspace.store.rows import Rows
 from lexspace.store.selection import Selection
 from lexspace.store.settings import Settings
 from lexspace.store.spaces import Shape, Space
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 
 def option(default: Any, meaning: str) -> Any:

@@ -12,7 +12,7 @@ from lexspace.store.parses import Parses
 from lexspace.store.rows import EntryRows
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import Space
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import WORDS, TokenRule
 
 
 class Imported(Kind):
@@ -38,5 +38,5 @@ class Imported(Kind):
         # Its lexicon is sorted once, and outlasts every update.
         return selection.prepared.remembered(
             ("imported", space.owner, selection.state.outline.edition),
-            lambda: scorer(space, Lexicon.of_arrays(space.basis), "words", "the space", counted=False),
+            lambda: scorer(space, Lexicon.of_arrays(space.basis), WORDS, "the space", counted=False),
         )

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from lexspace.errors import UsageError, flag
 from lexspace.spaces.base import Design, Kind
 from lexspace.store.spaces import Space
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 _KINDS = {
     "semantic": "semantic.kind.Semantic",

@@ -13,8 +13,8 @@ from lexspace.results import Component, Neighbour
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.rows import EntryRows, Rows, VectorRows
 from lexspace.store.spaces import Space
-from lexspace.text import tokeniser
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words import folding
+from lexspace.text.words.rule import TokenRule
 
 _BLOCK_NUMBERS = 2_000_000
 
@@ -58,7 +58,7 @@ class Scorer:
 
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
-        yield tokeniser.normalise(word, self.rule)
+        yield folding.normalise(word, self.rule)
 
     def find(self, word: str) -> int:
         """The slot of the word as typed, or else as the index would spell it, or -1."""
@@ -76,8 +76,8 @@ class Scorer:
         """`find` for many words. With `any_case`, a word's commonest spelling in another case will do."""
         slots = self.slots_of(self.lexicon.find_all(words))
         missing = np.flatnonzero(slots < 0)
-        slots[missing] = self.slots_of(self.lexicon.find_all(tokeniser.normalise(words[i], self.rule) for i in missing))
-        if not self.counted or (any_case and self.rule == "whitespace"):
+        slots[missing] = self.slots_of(self.lexicon.find_all(folding.normalise(words[i], self.rule) for i in missing))
+        if not self.counted or (any_case and not self.rule.folds):
             for place in np.flatnonzero(slots < 0):
                 slots[place] = self._by_folded.get(words[place].casefold(), -1)
         return slots

@@ -46,9 +46,17 @@ class Database:
     """An index file. No lock on it outlives a `with` block."""
 
     def __init__(
-        self, path: Path, *, memory: int | None = None, threads: int | None = None, spill: bool = True
+        self,
+        path: Path,
+        finish_upgrade: Callable[[Database], None] = lambda copy: None,
+        *,
+        memory: int | None = None,
+        threads: int | None = None,
+        spill: bool = True,
     ) -> None:
+        """`finish_upgrade` does to a migrated copy whatever SQL cannot."""
         self.path = path
+        self._finish_upgrade = finish_upgrade
         self.sidecar = path.with_name(path.name + ".cache")
         self.wal = engine.log_of(path)
         # Asked while waiting for a stock client; a yes ends the wait.
@@ -59,6 +67,10 @@ class Database:
         self._threads = threads
         # An old index that cannot be written is read from an upgraded copy, made for this signature.
         self._upgraded: tuple[list[int], tempfile.TemporaryDirectory[str]] | None = None
+
+    def another(self, *, memory: int | None = None, threads: int | None = None, spill: bool = True) -> Database:
+        """The same file, with an engine of its own."""
+        return Database(self.path, self._finish_upgrade, memory=memory, threads=threads, spill=spill)
 
     def exists(self) -> bool:
         if str(self.path).encode(errors="replace").decode() != str(self.path):
@@ -216,6 +228,7 @@ class Database:
             if self.wal.exists():
                 shutil.copyfile(self.wal, engine.log_of(copy))
         self._upgrade(copy)
+        self._finish_upgrade(Database(copy))
         return signature
 
     @contextmanager

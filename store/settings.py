@@ -10,7 +10,7 @@ import numpy as np
 
 from lexspace.numeric.arrays import Array
 from lexspace.store.session import Session, quoted
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule, Tokens
 
 # Beyond this distance a common multiple would overflow the sums, so 1/distance is rounded to 8 digits.
 _EXACT_DISTANCE = 20
@@ -19,7 +19,10 @@ _EXACT_DISTANCE = 20
 @dataclass
 class Settings:
     window: int = 10
-    tokens: TokenRule = "words"
+    tokens: Tokens = "words"
+    language: str = "en"
+    # The edition of the rule that gave the stored tokens; empty if that is not known.
+    rule_edition: str = ""
     weight_scale: int = 0
     # Random, and new with every commit: it ties the read cache to one state of one file.
     stamp: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -42,6 +45,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         self.weight_scale = self.weight_scale or math.lcm(*range(1, min(self.window, _EXACT_DISTANCE) + 1))
+
+    @property
+    def rule(self) -> TokenRule:
+        return TokenRule(self.tokens, self.language)
 
     def distance_weights(self) -> Array:
         """1/distance, scaled to whole numbers."""

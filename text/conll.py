@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from lexspace import limits
 from lexspace.errors import InputError
 from lexspace.numeric.arrays import Array
-from lexspace.text import source, tokeniser
+from lexspace.text import source
 from lexspace.text.documents import NO_HEAD, Parse
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words import folding
+from lexspace.text.words.rule import TokenRule
 
 _COLUMNS = 8
 _NUMBER, _FORM, _LEMMA, _HEAD, _RELATION = 0, 1, 2, 6, 7
@@ -109,7 +110,7 @@ def parse(first_line: int, text: str, rule: TokenRule) -> Block:
 
     missing = pc.is_in(columns[_LEMMA], pa.array(["_", ""]))
     encoded = pc.if_else(missing, columns[_FORM], columns[_LEMMA]).dictionary_encode()
-    lemmas = [tokeniser.lemma(lemma, rule) for lemma in encoded.dictionary.to_pylist()]
+    lemmas = [folding.lemma(lemma, rule) for lemma in encoded.dictionary.to_pylist()]
     # The reader of the text reports the word, and leaves it out.
     lemmas = [lemma if len(lemma) <= limits.TOKEN_CHARACTERS else "_" for lemma in lemmas]
     relations = pc.ascii_trim(columns[_RELATION], " ").dictionary_encode()

@@ -11,7 +11,7 @@ from lexspace.text import passages, source
 from lexspace.text.documents import Document, ReadingOptions, Unit
 from lexspace.text.readers import registry
 from lexspace.text.readers.base import Content
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 log = logging.getLogger("lexspace")
 

@@ -80,7 +80,7 @@ class FileRead:
 
     def _put(self, update: Update) -> None:
         task, record, documents = self.task, self.record, update.draft.documents
-        reading = Reading(task.found.path, task.options, update.draft.settings.tokens, update.workers.map)
+        reading = Reading(task.found.path, task.options, update.draft.settings.rule, update.workers.map)
         self.omitted = omitted = reading.omitted
         is_same_corpus = task.record is not None and task.record.corpus == record.corpus
         stored = _stored(documents, self.old_rows) if is_same_corpus else {}

@@ -21,6 +21,7 @@ from lexspace.text.documents import ReadingOptions
 from lexspace.text.readers import registry
 from lexspace.text.readers.registry import layout_by_name
 from lexspace.text.reading import Reading, require_applicable
+from lexspace.text.words.rule import WORDS
 
 # These say what was left out of a file's content, and so stand for as long as the content does.
 _OF_CONTENT = ("partial", "waiting", "unclear")
@@ -97,7 +98,7 @@ class Plan:
             return record if record.reader in registry.EDITIONS else None
         # Only records were read otherwise before the reader was stored.
         with suppress(InputError):
-            if Reading(item.path, record.options, "words").layout == "text":
+            if Reading(item.path, record.options, WORDS).layout == "text":
                 return replace(record, reader="text 1")
         return None
 
@@ -110,7 +111,7 @@ class Plan:
         for item in sorted(items, key=lambda item: layout_by_name(item.path) == "auto"):
             try:
                 options = self.choices.options(item, self._catalogue.records.get(item.path))
-                yield Reading(item.path, options, "words").layout
+                yield Reading(item.path, options, WORDS).layout
             except InputError:
                 if (layout := layout_by_name(item.path)) != "auto":
                     yield layout
@@ -262,7 +263,7 @@ class Plan:
             return False
         with suppress(InputError):
             known = item.path in self._catalogue.records
-            return known or bool(Reading(item.path, self.choices.options(item, None), "words"))
+            return known or bool(Reading(item.path, self.choices.options(item, None), WORDS))
         return False
 
     @cached_property

@@ -10,7 +10,7 @@ from lexspace.errors import NotFoundError, UsageError, require_choice, require_r
 from lexspace.ingest.folders import scan
 from lexspace.text import file_fields, source
 from lexspace.text.reading import checked_options
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import Tokens, language_code
 
 # What these lead to depends on the process, so they are no name for a file.
 _PASSING_NAMES = ("/dev", "/proc")
@@ -24,8 +24,8 @@ class Request:
     roots: dict[str, str]
     # The reading options that the command named.
     named: Mapping[str, Any] = field(default_factory=dict)
-    # Those of the settings fixed at creation that it named.
-    fixed: Mapping[str, Any] = field(default_factory=dict)
+    # The index's settings that it named.
+    settings: Mapping[str, Any] = field(default_factory=dict)
     prune: bool = False
     # A watcher does not retry unchanged bad files, nor bring back removed ones.
     watching: bool = False
@@ -68,10 +68,11 @@ def require_readable(paths: Collection[source.FilePath], options: Mapping[str, A
         raise UsageError("--corpus-per-folder names corpora after subfolders. Name the folder that holds them.")
 
 
-def fixed_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+def chosen_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     require_range("--window", 1 if options.get("window") is None else options["window"], 1, limits.WINDOW)
-    require_choice("--tokens", options.get("tokens") or "words", TokenRule)
-    return {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
+    require_choice("--tokens", options.get("tokens") or "words", Tokens)
+    chosen = {name: options[name] for name in ("window", "tokens") if options.get(name) is not None}
+    return chosen if options.get("language") is None else {**chosen, "language": language_code(options["language"])}
 
 
 def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) -> Request:
@@ -87,4 +88,4 @@ def request_for(paths: Iterable[source.FilePath], options: Mapping[str, Any]) ->
         if "corpus_per_folder" in named:
             raise UsageError("Give --corpus or --corpus-per-folder, not both.")
         named["corpus_per_folder"] = False
-    return Request(_roots(paths), named, fixed_settings(options), options.get("prune", False))
+    return Request(_roots(paths), named, chosen_settings(options), options.get("prune", False))

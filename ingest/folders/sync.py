@@ -23,10 +23,10 @@ from lexspace.results import Summary
 from lexspace.store.database import Database
 from lexspace.store.files import FileRecord, Problem
 from lexspace.store.prepared import Prepared
-from lexspace.store.settings import Settings
 from lexspace.text import source
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading
+from lexspace.text.words.rule import WORDS
 
 if TYPE_CHECKING:
     from lexspace.ingest.folders.files import FileRead
@@ -46,8 +46,7 @@ def located_catalogue(update: Update, roots: Collection[str]) -> Catalogue:
 
 def ingest(database: Database, workers: Workers, prepared: Prepared, request: Request) -> Summary:
     workers.connect()
-    with updating(database, workers, prepared, Settings(**request.fixed)) as update:
-        update.adopt(request.fixed)
+    with updating(database, workers, prepared, request.settings) as update:
         catalogue = located_catalogue(update, request.roots)
         sync = _Sync(Plan(request, catalogue), catalogue, request)
         sync.run(update)
@@ -61,7 +60,7 @@ def preview(database: Database, request: Request) -> Summary:
     sync = _Sync(Plan(request, catalogue), catalogue, request)
     for task in sync.plan.tasks:
         try:
-            Reading(task.found.path, task.options, "words")
+            Reading(task.found.path, task.options, WORDS)
             sync.tally_read(task)
         except InputError as error:
             sync.note_error(task, error)

@@ -17,9 +17,9 @@ from lexspace.query.options import Scope, Weighting
 from lexspace.query.view import View
 from lexspace.results import DocumentScore, Projection, Similarity
 from lexspace.spaces.scorers import BagScorer, VectorScorer
-from lexspace.text import tokeniser
 from lexspace.text.documents import Document
 from lexspace.text.source import FilePath
+from lexspace.text.words import tokeniser
 
 log = logging.getLogger("lexspace")
 
@@ -100,9 +100,8 @@ class Projector:
     def bags(self, texts: Sequence[str]) -> tuple[SparseRows, Array]:
         """Weighted bags, and the share of each text's tokens that they hold."""
         # Imported vectors bring no rule for finding words; with cased ones, the exact spelling goes first.
-        cased = not self.scorer.counted and self._view.settings.tokens == "words"
-        rule = self._view.settings.tokens
-        split = [tokeniser.pattern(rule).findall(text) if cased else tokeniser.split(text, rule) for text in texts]
+        split_words = tokeniser.split if self.scorer.counted else tokeniser.as_written
+        split = [split_words(text, self._view.settings.rule) for text in texts]
         numbers: dict[str, int] = {}
         codes = np.array([numbers.setdefault(word, len(numbers)) for words in split for word in words], int)
         few = len(numbers) <= _FEW_WORDS
@@ -144,7 +143,7 @@ class Projector:
     def _read(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[list[Document]]:
         from lexspace.text.reading import read_documents
 
-        return read_documents(paths, reading, self._view.settings.tokens)
+        return read_documents(paths, reading, self._view.settings.rule)
 
     def files(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[Projection]:
         read = zip(paths, self._read(paths, reading), strict=True)

@@ -15,7 +15,7 @@ from lexspace.query.senses.sense_model import REACH
 from lexspace.query.view import View
 from lexspace.results import SenseScore
 from lexspace.store.lexicon import hash_words
-from lexspace.text import tokeniser
+from lexspace.text.words import folding, tokeniser
 
 
 def _table(truth: Array, clusters: Array) -> Array:
@@ -49,13 +49,13 @@ def evaluate(
     options: Mapping[str, Any],
 ) -> SenseScore:
     """The contexts are clustered among themselves; the labels are used only to score."""
-    lexicon, rule = view.state.lexicon, view.settings.tokens
+    lexicon, rule = view.state.lexicon, view.settings.rule
     cluster = induction.clusterer(view, scope, options)
     windows = np.zeros((len(instances), 2 * REACH + 1), np.int32)
     for row, item in zip(windows, instances, strict=True):
         left, right = tokeniser.split(item.left, rule)[-REACH:], tokeniser.split(item.right, rule)[:REACH]
         row[REACH - len(left) : REACH + 1 + len(right)] = lexicon.find_all(
-            [*left, tokeniser.normalise(item.word, rule), *right]
+            [*left, folding.normalise(item.word, rule), *right]
         )
     # Such files are often sorted by sense, which must not guide the sample or the clustering.
     order = np.argsort(mix(hash_words([item.left + item.right for item in instances])), kind="stable")

@@ -11,7 +11,7 @@ from lexspace.numeric.arrays import Array
 from lexspace.results import Citation, Document, DocumentMatch
 from lexspace.store.documents import PASSAGES
 from lexspace.store.state import State
-from lexspace.text import tokeniser
+from lexspace.text.words import tokeniser
 
 Citing = TypeVar("Citing", Citation, Document, DocumentMatch)
 
@@ -74,7 +74,7 @@ def cite(state: State, place: int, width: int) -> Citation:
     first, stop = documents.bounds[row : row + 2, PASSAGES].tolist()
     number = first + int(documents.passage_tokens[first:stop].searchsorted(place, "right")) - 1
     text = documents.passage_text(number)
-    start, end = tokeniser.locate(text, place - int(documents.passage_tokens[number]), state.settings.tokens)
+    start, end = tokeniser.locate(text, place - int(documents.passage_tokens[number]), state.settings.rule)
     left, right = text[:start], text[end:]
     if len(left) <= width and number > first:
         left = documents.passage_text(number - 1) + left

@@ -18,7 +18,7 @@ from lexspace.results import Sense, Tag
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.state import State
 from lexspace.store.text import context_keys, windows_at
-from lexspace.text import tokeniser
+from lexspace.text.words import tokeniser
 
 DEFAULT_CONTEXTS = 2_000
 
@@ -186,7 +186,7 @@ def tag(view: View, word: str, text: str, scope: Scope, options: Mapping[str, An
     """Each line is a context of its own."""
     model, lexicon = model_of(view, word, scope, options), view.state.lexicon
     texts = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    lines = [tokeniser.split(line, view.settings.tokens) for line in texts]
+    lines = [tokeniser.split(line, view.settings.rule) for line in texts]
     ids = lexicon.find_all(token for line in lines for token in line)
     starts, places = offsets_of(np.array(list(map(len, lines)))), np.flatnonzero(ids == lexicon.find(model.word))
     if not len(places):

@@ -19,8 +19,9 @@ from lexspace.store.lexicon import hash_words
 from lexspace.store.parses import Parses
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import GIVEN, Space
-from lexspace.text import source, tokeniser
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text import source
+from lexspace.text.words import folding, lists
+from lexspace.text.words.rule import TokenRule
 
 _STOPLIST = GIVEN + "stoplist"
 # Context words in each mode, the constant δ, and the entries kept: ours, and CDT's for a project of its own.
@@ -76,8 +77,7 @@ class Cdt(Kind):
         require_range("--delta", settings["delta"], -100, 100)
         basis = {}
         if stoplist is not None:
-            lines = filter(str.strip, source.read_lines(stoplist))
-            basis[_STOPLIST] = hash_words([tokeniser.lemma(line, rule) for line in lines])
+            basis[_STOPLIST] = hash_words([folding.lemma(line, rule) for line in lists.entries(stoplist)])
         return Design(Space(dimensions, settings, min_count=1, basis=basis))
 
     def fit(self, job: Job, parses: Parses) -> Fitted:

@@ -19,7 +19,7 @@ from lexspace.store.documents import ARCS
 from lexspace.store.rows import Rows
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import Space
-from lexspace.text import tokeniser
+from lexspace.text.words import folding
 
 _SHORTLIST = 100
 _RELIABLE_COUNT = 10
@@ -40,13 +40,13 @@ class CdtScorer(Scorer):
         )
         lexicon = state.lexicon.with_counts(lemmas)
         rows = Rows.bare(admitted(space, lexicon, np.flatnonzero(lemmas)))
-        super().__init__(replace(space, rows=rows), lexicon, state.settings.tokens, str(selection))
+        super().__init__(replace(space, rows=rows), lexicon, state.settings.rule, str(selection))
         # For each mode and context number: the word's id, and ln(C_m / c_m(x)).
         self._contexts, self._surprisals = self._marginals()
 
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
-        yield tokeniser.lemma(word, self.rule)
+        yield folding.lemma(word, self.rule)
 
     def _why_empty(self) -> str:
         return super()._why_empty() if self.lexicon.counts.any() else "there is no parsed text"

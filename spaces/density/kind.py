@@ -16,7 +16,7 @@ from lexspace.store.parses import Parses
 from lexspace.store.rows import Rows
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import DEFAULT_SPACE, Space
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 _DIMENSIONS = 256
 
@@ -56,5 +56,5 @@ class Density(Folded):
         return fitting.rows(job, ids)
 
     def scorer(self, space: Space, selection: Selection) -> Scorer:
-        rule = selection.state.settings.tokens
+        rule = selection.state.settings.rule
         return DensityScorer(self.within(space, selection), selection.lexicon, rule, str(selection))

@@ -10,7 +10,7 @@ from lexspace.numeric.association import smooth_inverse_frequency
 from lexspace.numeric.metrics import Metric
 from lexspace.results import Component, Neighbour
 from lexspace.spaces.density.scoring import OperatorScorer
-from lexspace.text import tokeniser
+from lexspace.text.words import tokeniser
 
 _SHOWN_WORDS = 8
 _NAMING_WORDS = 30_000

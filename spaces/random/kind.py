@@ -19,7 +19,7 @@ from lexspace.store.rows import EntryRows
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import GIVEN, Space
 from lexspace.text.source import FilePath
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 if TYPE_CHECKING:
     from lexspace.numeric.windows import Windows
@@ -113,5 +113,5 @@ class RandomIndexing(Additive):
         return job.over_windows("Summing", ids, parts, column_of, summed)
 
     def scorer(self, space: Space, selection: Selection) -> Scorer:
-        rule = selection.state.settings.tokens
+        rule = selection.state.settings.rule
         return RandomScorer(self.within(space, selection), selection.lexicon, rule, str(selection))

@@ -14,22 +14,22 @@ from lexspace.store.parses import Parses
 from lexspace.store.rows import Rows
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import Space
-from lexspace.text import tokeniser
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words import folding
+from lexspace.text.words.rule import TokenRule
 
 
 class SemanticScorer(DenseScorer):
     is_centred = True
 
     def __init__(self, space: Space, selection: Selection) -> None:
-        super().__init__(space, selection.lexicon, selection.state.settings.tokens, str(selection))
+        super().__init__(space, selection.lexicon, selection.state.settings.rule, str(selection))
         self._prepared = selection.prepared
 
     def guess(self, word: str) -> Array:
         from lexspace.spaces.semantic.lending import Lenders
 
         lenders = Lenders.of(self.space, self.lexicon, self._prepared)
-        vector = lenders.guess(tokeniser.normalise(word, self.rule))[: self.space.dimensions]
+        vector = lenders.guess(folding.normalise(word, self.rule))[: self.space.dimensions]
         if not vector.any():
             raise UnknownWordError(
                 f"{word!r} has no vector, and shares too little spelling with any word to guess one."

@@ -46,8 +46,8 @@ def test_a_cluster_gives_the_same_counts_even_if_a_worker_dies(cluster, index, c
 
 @pytest.mark.parametrize("joins", ["first", "later"])
 def test_a_worker_with_other_code_is_refused(cluster, index, corpus, tmp_path, joins):
-    tokeniser = next(other_install(tmp_path / "other").rglob("tokeniser.py"))
-    tokeniser.write_text(tokeniser.read_text().replace(".lower()", ".upper()"))
+    folding = next(other_install(tmp_path / "other").rglob("folding.py"))
+    folding.write_text(folding.read_text().replace(".lower()", ".upper()"))
     other = {"env": {**os.environ, "PYTHONPATH": str(tmp_path / "other")}}
     workers = cluster.start(1, **other) if joins == "first" else cluster.start(1)
 

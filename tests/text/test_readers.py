@@ -13,13 +13,14 @@ from xopen import xopen
 from lexspace import InputError, UsageError
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.reading import Reading, read_documents
+from lexspace.text.words.rule import WORDS
 
 CLEAN = "one café\ntwo three\n"
 LINES = ["one café", "two three"]
 
 
 def read(path, **options):
-    return [document.text for document in read_documents([path], options, "words")[0]]
+    return [document.text for document in read_documents([path], options, WORDS)[0]]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_an_unclear_field_lists_the_fields(tmp_path, name, content):
     ],
 )
 def test_bad_records_are_left_out_by_line(tmp_path, name, content):
-    reading = Reading(str(write(tmp_path / name, content)), ReadingOptions(), "words")
+    reading = Reading(str(write(tmp_path / name, content)), ReadingOptions(), WORDS)
     assert [document.text for document in reading.whole_documents()] == ["a", "b", "c"]
     assert "line 3" in str(reading.omitted) and "line 5" in str(reading.omitted)
 

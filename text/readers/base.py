@@ -9,7 +9,7 @@ from typing import Any
 from lexspace.text import source
 from lexspace.text.documents import Document, ReadingOptions
 from lexspace.text.omissions import Omissions
-from lexspace.text.tokeniser import TokenRule
+from lexspace.text.words.rule import TokenRule
 
 
 @dataclass

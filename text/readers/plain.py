@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lexspace.text import tokeniser
 from lexspace.text.documents import Document, Unit
 from lexspace.text.readers.base import Content, Reader
+from lexspace.text.words import tokeniser
 
 # Some text, and whether it ends its document.
 _Fragment = tuple[str, bool]
