@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
@@ -141,13 +141,9 @@ class Index(Reader):
         checked = reading.checked_options(options)
         rule = self._view().settings.rule if self._database.exists() else TokenRule()
         rule = rule._replace(**{name: value for name, value in chosen_settings(options).items() if name != "window"})
-        # Standard input has no name to say that it is a table, so its first line must.
-        named = ReadingOptions(**{"field": "text" if file == "-" else None, **checked})
-        with source.naming("standard input" if file == "-" else file):
-            opened = reading.Reading("/dev/stdin" if file == "-" else os.fspath(file), named, rule)
-            reading.require_applicable(checked, [opened.layout])
-            documents = given.of_file(opened, named)
-            return adding.add(partial(self._updating, options, create=True), documents, named.corpus, opened.omitted)
+        omitted, corpus = Omissions(), ReadingOptions(**checked).corpus
+        with closing(given.of_file(os.fspath(file), checked, rule, omitted)) as documents:
+            return adding.add(partial(self._updating, options, create=True), documents, corpus, omitted)
 
     @strict
     def watch(

@@ -13,7 +13,16 @@ from lexspace import limits, results
 from lexspace.errors import refuse_given, require_range
 from lexspace.numeric.metrics import Metric
 from lexspace.query.evidence.citing import showing
-from lexspace.query.options import OPERATORS, Association, FileOptions, Names, Scope, SenseOptions, Weighting
+from lexspace.query.options import (
+    OPERATORS,
+    Association,
+    FileOptions,
+    Names,
+    Scope,
+    SenseOptions,
+    TagOptions,
+    Weighting,
+)
 from lexspace.query.view import View
 from lexspace.query.words import analogy
 from lexspace.query.words import neighbours as words
@@ -287,6 +296,26 @@ class Reader:
         from lexspace.query.senses import induction
 
         return induction.tag(self._view(), word, text, Scope(space, corpus, where), options)
+
+    @strict
+    def tag_file(
+        self,
+        word: str,
+        file: FilePath,
+        *,
+        space: str | None = None,
+        corpus: str | None = None,
+        where: str | None = None,
+        **options: Unpack[TagOptions],
+    ) -> list[results.Tag]:
+        """Label each occurrence of a word in a file with its sense. A record counts as one line."""
+        from lexspace.query.senses import induction
+        from lexspace.text.reading import read_as_lines
+
+        view, shaping = self._view(), {name: options.get(name) for name in SenseOptions.__annotations__}
+        return induction.tag(
+            view, word, read_as_lines(file, options, view.settings.rule), Scope(space, corpus, where), shaping
+        )
 
     def collocates(
         self,

@@ -16,7 +16,7 @@ def files_in(folder):
 
 
 def lines_of(file):
-    return [document.text for document in read_documents([file], {"unit": "line"}, WORDS)[0]]
+    return [document.text for _, document in read_documents([file], {"unit": "line"}, WORDS)[0]]
 
 
 def _joined(words, offsets):

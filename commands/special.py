@@ -5,14 +5,14 @@ import signal
 import threading
 import time
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 from lexspace import results
 from lexspace.commands import terminal
 from lexspace.errors import UsageError, refuse_given
 from lexspace.index import Index, IngestOptions
 from lexspace.numeric.metrics import Metric
-from lexspace.query.options import SenseOptions, Weighting
+from lexspace.query.options import SenseOptions, TagOptions, TextFileOptions, Weighting
 from lexspace.text.source import FilePath
 
 
@@ -25,21 +25,18 @@ def similarity(
     metric: Metric | None = None,
     guess: bool = False,
     weighting: Weighting | None = None,
-    encoding: str | None = None,
-    field: str | None = None,
     space: str | None = None,
     corpus: str | None = None,
     where: str | None = None,
+    **reading: Unpack[TextFileOptions],
 ) -> list[results.Similarity]:
     """Score how alike two words, two senses or two files are."""
     if not files:
-        refuse_given("is for --files", weighting=weighting, encoding=encoding, field=field)
+        refuse_given("is for --files", weighting=weighting, **reading)
         return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus, where=where)
     if guess or metric not in (None, "cosine"):
         raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
-    return index.file_similarity(
-        a, b, weighting=weighting, space=space, corpus=corpus, where=where, encoding=encoding, field=field
-    )
+    return index.file_similarity(a, b, weighting=weighting, space=space, corpus=corpus, where=where, **reading)
 
 
 def senses(
@@ -48,24 +45,20 @@ def senses(
     n: int | None = None,
     *,
     tag: FilePath | None = None,
-    encoding: str | None = None,
     space: str | None = None,
     corpus: str | None = None,
     where: str | None = None,
     show: str | None = None,
-    **options: Unpack[SenseOptions],
+    **options: Unpack[TagOptions],
 ) -> list[results.Sense] | list[results.Tag]:
     """Sort a word's occurrences into senses, commonest first; or label those in a file."""
-    if tag is None:
-        refuse_given("is for --tag", encoding=encoding)
-        return index.senses(word, n, space=space, corpus=corpus, where=where, show=show, **options)
-    from lexspace.text.source import read_lines
-
-    refuse_given("does not go with --tag", show=show)
-    refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
-    return index.tag(
-        word, "\n".join(read_lines(tag, encoding or "utf-8")), space=space, corpus=corpus, where=where, **options
-    )
+    if tag is not None:
+        refuse_given("does not go with --tag", show=show)
+        refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
+        return index.tag_file(word, tag, space=space, corpus=corpus, where=where, **options)
+    refuse_given("is for --tag", **{name: options.get(name) for name in TextFileOptions.__annotations__})
+    shaping: Any = {name: value for name, value in options.items() if name in SenseOptions.__annotations__}
+    return index.senses(word, n, space=space, corpus=corpus, where=where, show=show, **shaping)
 
 
 def _log_change(index: Index, summary: results.Summary) -> None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lexspace.errors import InputError
+from lexspace.exchange import cut_words
 from lexspace.numeric.arrays import Array, offsets_of
 from lexspace.store.session import list_array
 from lexspace.text import source
@@ -44,7 +45,8 @@ def _numbered(pieces: Iterator[str], first: int) -> Iterator[Lines]:
 
 def opened(cursor: Cursor, encoding: str, *, has_header: bool | None) -> tuple[int | None, int, Iterator[Lines]]:
     """The number of words if it is stated, the number of dimensions, and the entries' lines."""
-    pieces = source.whole_lines(source.decode(filter(None, cursor.rest()), encoding))
+    chunks = cut_words.marked_in_lines(cursor.rest()) if encoding == "utf-8" else cursor.rest()
+    pieces = source.whole_lines(source.decode(filter(None, chunks), encoding))
     text = next(pieces, "")
     header = None if has_header is False else HEADER.match(text)
     if has_header and not header:

@@ -7,10 +7,10 @@ import numpy as np
 
 from lexspace import limits
 from lexspace.errors import InputError
-from lexspace.exchange import formats
+from lexspace.exchange import cut_words, formats
 from lexspace.exchange.entries import Entries
 from lexspace.numeric.arrays import Array, SparseRows
-from lexspace.text import source
+from lexspace.text import file_types, source
 from lexspace.text.binary import Cursor
 
 
@@ -19,6 +19,7 @@ class VectorFile:
 
     def __init__(self, path: source.FilePath, given: str | None = None, encoding: str = "utf-8") -> None:
         cursor, encoding = Cursor(source.read_bytes(path)), source.codec_for(encoding).name
+        file_types.refuse_known(cursor.peek(1 << 10))
         self.format = given or formats.name_for(cursor.peek(1 << 16))
         reader = formats.format_named(self.format)
         self._stated, self.dimensions, self._pieces, self._parse = reader.open(cursor, encoding)
@@ -34,8 +35,8 @@ class VectorFile:
         seen, last = 0, ""
         for block in found:
             if block.words:
+                yield cut_words.left_out(block, seen)
                 seen, last = seen + len(block.words), block.words[-1]
-                yield block
         if self._stated not in (None, seen):
             raise InputError(f"ends after entry {seen:,} ({last!r}), but its header promises {self._stated:,}")
 

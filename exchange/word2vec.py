@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from lexspace import limits
 from lexspace.errors import InputError
+from lexspace.exchange import cut_words
 from lexspace.exchange.entries import Entries, Format, Opened, binary_pieces, dense
 from lexspace.exchange.lines import (
     HEADER,
@@ -102,7 +103,10 @@ class Binary(Text):
             # Some writers end each vector with a newline, and some do not.
             spelling = cursor.until(b" ", _WORD_BYTES).lstrip(b"\n")
             try:
-                return spelling.decode(encoding), cursor.take(4 * dimensions)
+                is_plain = spelling.isascii() or encoding != "utf-8"
+                return (spelling if is_plain else cut_words.marked(spelling)).decode(encoding), cursor.take(
+                    4 * dimensions
+                )
             except UnicodeError:
                 raise InputError(f"the word {spelling[:40]!r} is not {encoding}; give --encoding") from None
 

@@ -143,6 +143,11 @@ class Workers:
         return min(self.memory // 15, 50_000_000 if self._scheduler else 500_000_000)
 
     @property
+    def reader_memory(self) -> int:
+        """What the process that extracts one file may take."""
+        return max(self.memory // 2, 400_000_000)
+
+    @property
     def database_memory(self) -> int:
         """DuckDB fills whatever it is given with blocks that it will not need again."""
         return max(self.memory // 10, 250_000_000)

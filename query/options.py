@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from lexspace.text.documents import Unit
+from lexspace.text.documents import Markup, Unit
 from lexspace.text.readers import registry
 
 if TYPE_CHECKING:
@@ -34,15 +34,29 @@ class RecordOptions(TypedDict, total=False):
     field: Names
     id: str | None
     meta: Names
+    markup: Markup | None
 
 
-class FileOptions(RecordOptions, total=False):
-    unit: Unit | None
+class TextFileOptions(TypedDict, total=False):
+    """What decides a file's text."""
+
     encoding: str | None
     layout: Layout | None
+    field: Names
+    markup: Markup | None
+    records: str | None
+    no_header: bool
+
+
+class FileOptions(TextFileOptions, RecordOptions, total=False):
+    unit: Unit | None
 
 
 class SenseOptions(TypedDict, total=False):
     k: int | None
     method: SenseMethod | None
     max_contexts: int | None
+
+
+class TagOptions(SenseOptions, TextFileOptions, total=False):
+    pass

@@ -4,13 +4,58 @@ import bz2
 import lzma
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
+from typing import Any
+
+from lexspace.errors import InputError, LexspaceError
 
 CHUNK_BYTES = 1 << 20
 
 _BZIP2 = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
+_GZIP_OR_ZSTD = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 _XZ = b"\xfd7zXZ\0"
+
+
+@contextmanager
+def explaining_damage() -> Iterator[None]:
+    try:
+        yield
+    except LexspaceError:
+        raise
+    except MemoryError:
+        raise InputError("needs more memory than it may take; raise --memory, or split it") from None
+    # Each decompressor and parser has an error class of its own, with no common base.
+    except Exception as error:
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else f"damaged or cut short ({error})"
+        raise InputError(f"cannot be read: {reason}") from error
+
+
+def at_most(chunks: Iterator[bytes], most: int, refusal: Callable[[], InputError]) -> Iterator[bytes]:
+    for chunk in chunks:
+        if (most := most - len(chunk)) < 0:
+            raise refusal()
+        yield chunk
+
+
+class _Chunks(RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def as_file(chunks: Iterator[bytes]) -> BufferedReader:
+    return BufferedReader(_Chunks(chunks))
 
 
 def _streams(raw: BufferedReader, start: Callable[[], bz2.BZ2Decompressor | lzma.LZMADecompressor]) -> Iterator[bytes]:
@@ -41,13 +86,15 @@ def _regrouped(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def decompressed(raw: BufferedReader) -> Iterator[bytes]:
-    from xopen import xopen
-
     head = raw.peek(10)
     if _BZIP2.match(head):
         yield from _regrouped(_streams(raw, bz2.BZ2Decompressor))
     elif head.startswith(_XZ):
         yield from _regrouped(_streams(raw, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)))
-    else:
-        with xopen(raw, "rb", threads=0) as file:
+    elif _GZIP_OR_ZSTD.match(head):
+        from xopen import xopen
+
+        with xopen(raw, "rb", threads=0, format="gz" if head[0] == 0x1F else "zst") as file:
             yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    else:
+        yield from iter(partial(raw.read, CHUNK_BYTES), b"")

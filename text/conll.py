@@ -10,25 +10,55 @@ import pyarrow.compute as pc
 
 from lexspace import limits
 from lexspace.errors import InputError
-from lexspace.numeric.arrays import Array
+from lexspace.numeric.arrays import Array, concatenated_ranges
 from lexspace.text import source
 from lexspace.text.documents import NO_HEAD, Parse
 from lexspace.text.words import folding
 from lexspace.text.words.rule import TokenRule
 
-_COLUMNS = 8
-_NUMBER, _FORM, _LEMMA, _HEAD, _RELATION = 0, 1, 2, 6, 7
-_SENTENCE_STARTS = ("\n1\t", "\n1 ", "\n\n", "\n<")
+_SENTENCE_STARTS = ("\n\n", "\n1\t", "\n1 ", "\n<")
 _NEW_DOCUMENT = r"^(<text[\s>/]|#\s*newdoc\b)"
+_DOCUMENT_ID = re.compile(r"""\bid\s*=\s*(?:"([^"]*)"|'([^']*)'|([^>]*))""")
+_WRITTEN = r"^#\s*text\s*=\s*"
+_GLUED = "SpaceAfter=No"
+_NO_NUMBER = "expected a token number; if the file has none, try --layout vertical"
+_LONGEST_RANGE = 100
 _DIGITS = r"^[0-9]{1,9}$"
 
 
-class Block(NamedTuple):
-    """Each document's text and parse, by the number of marks before it in the block."""
+class Columns(NamedTuple):
+    """Where each column stands. CoNLL-U Plus may lack the last three."""
 
-    documents: dict[int, tuple[str, Parse]]
-    marks: int
+    number: int = 0
+    form: int = 1
+    lemma: int | None = 2
+    head: int | None = 6
+    relation: int | None = 7
+
+    @staticmethod
+    def declared(opening: str) -> "Columns":
+        if not (found := re.match(r"\s*#\s*global\.columns\s*=(.*)", opening)):
+            return Columns()
+        places = {name: place for place, name in enumerate(found[1].upper().split())}
+        if not {"ID", "FORM"} <= places.keys():
+            raise InputError("line 1: global.columns must name ID and FORM")
+        return Columns(places["ID"], places["FORM"], *map(places.get, ("LEMMA", "HEAD", "DEPREL")))
+
+
+class Block(NamedTuple):
+    """Each document's text and any parse, by the number of marks before it in the block, and each mark's id."""
+
+    documents: dict[int, list[str | Parse]]
+    ids: list[str | None]
     is_blank: bool
+
+
+class _Tokens(NamedTuple):
+    """Some lines, with their numbers in the file and their cells by column."""
+
+    lines: pa.Array
+    line_numbers: Array
+    cells: dict[int, pa.Array]
 
 
 def sentences(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -53,20 +83,25 @@ def _require(good: Array, line_numbers: Array, complaint: str) -> None:
         raise InputError(f"line {line_numbers[np.argmin(good)]}: {complaint}")
 
 
-def _word_columns(lines: pa.Array, line_numbers: Array) -> tuple[dict[int, pa.Array], Array]:
-    """The columns of the lines that are words, leaving out ranges (2-4) and empty nodes (5.1)."""
+def _tokens(lines: pa.Array, line_numbers: Array, columns: Columns) -> tuple[_Tokens, _Tokens]:
+    """The lines that are words, and those that are ranges of words (2-4). Empty nodes (5.1) are neither."""
     tabbed = pc.match_substring(lines, "\t")
     if not pc.all(tabbed, min_count=0).as_py():
         lines = pc.if_else(tabbed, lines, pc.replace_substring_regex(lines, " +", "\t"))
-    cells = pc.split_pattern(lines, "\t", max_splits=_COLUMNS)
+    places = [place for place in columns if place is not None]
+    cells = pc.split_pattern(lines, "\t", max_splits=max(places) + 1)
     starts, values = cells.offsets.to_numpy(), cells.flatten()
-    first = values.take(starts[:-1])
-    words = _mask(pc.ascii_is_decimal(first))
-    others = _mask(pc.match_substring_regex(first.filter(~words), r"^[0-9]+[-.][0-9]+$"))
-    _require(others, line_numbers[~words], "expected a token number")
-    _require(np.diff(starts)[words] >= _COLUMNS, line_numbers[words], "expected the ten CoNLL columns")
-    columns = {place: values.take(starts[:-1][words] + place) for place in (_NUMBER, _FORM, _LEMMA, _HEAD, _RELATION)}
-    return columns, line_numbers[words]
+    widths, numbers = np.diff(starts), values.take(np.minimum(starts[:-1] + columns.number, starts[1:] - 1))
+    words = _mask(pc.ascii_is_decimal(numbers))
+    others = numbers.filter(~words)
+    _require(_mask(pc.match_substring_regex(others, r"^[0-9]+[-.][0-9]+$")), line_numbers[~words], _NO_NUMBER)
+    _require(widths[words] > max(places), line_numbers[words], "some of the CoNLL columns are missing")
+    ranges = np.flatnonzero(~words)[_mask(pc.match_substring(others, "-")) & (widths[~words] > columns.form)]
+
+    def taken(rows: Array, wanted: list[int]) -> _Tokens:
+        return _Tokens(lines.take(rows), line_numbers[rows], {at: values.take(starts[rows] + at) for at in wanted})
+
+    return taken(np.flatnonzero(words), places), taken(ranges, [columns.number, columns.form])
 
 
 def _integers(column: pa.Array, line_numbers: Array, name: str) -> Array:
@@ -81,43 +116,86 @@ def _integers(column: pa.Array, line_numbers: Array, name: str) -> Array:
 
 def _heads(numbers: Array, heads: Array, line_numbers: Array) -> Array:
     """How far on each word's head stands."""
-    _require((numbers == 1) | (np.diff(numbers, prepend=-1) == 1), line_numbers, "the token number is out of order")
     firsts = np.flatnonzero(numbers == 1)
     sizes = np.diff(firsts, append=len(numbers))
     _require(heads <= np.repeat(sizes, sizes), line_numbers, "the head points outside its sentence")
     return np.where(heads > 0, heads - numbers, NO_HEAD).astype(np.int32)
 
 
-def _texts(forms: pa.Array, numbers: Array, documents: Array) -> dict[int, str]:
-    """Each document's word forms, a sentence a line."""
-    firsts = np.flatnonzero(numbers == 1)
-    lines = pc.binary_join(pa.ListArray.from_arrays(np.append(firsts, len(forms)), forms), " ")
-    present, starts = np.unique(documents[firsts], return_index=True)
-    joined = pc.binary_join(pa.ListArray.from_arrays(np.append(starts, len(firsts)), lines), "\n")
-    return {number: text + "\n" for number, text in zip(present.tolist(), joined.to_pylist(), strict=True)}
+def _spaced(tokens: _Tokens, form: int) -> pa.Array:
+    spaces = pc.if_else(pc.match_substring(tokens.lines, _GLUED), "", " ")
+    return pc.binary_join_element_wise(tokens.cells[form], spaces, "")
 
 
-def parse(first_line: int, text: str, rule: TokenRule) -> Block:
-    lines = pc.ascii_trim(pc.split_pattern(pa.array([text]), "\n").flatten(), " \t")
-    line_numbers = first_line + np.arange(len(lines))
-    other = _mask(pc.or_(pc.equal(lines, ""), pc.or_(pc.starts_with(lines, "#"), pc.starts_with(lines, "<"))))
-    marks = line_numbers[other][_mask(pc.match_substring_regex(lines.filter(other), _NEW_DOCUMENT))]
-    columns, line_numbers = _word_columns(lines.filter(~other), line_numbers[~other])
-    numbers = _integers(columns[_NUMBER], line_numbers, "token number")
-    heads = _heads(numbers, _integers(columns[_HEAD], line_numbers, "head"), line_numbers)
-    documents = np.searchsorted(marks, line_numbers)
-    _require((numbers == 1) | (np.diff(documents, prepend=0) == 0), line_numbers, "a document begins mid-sentence")
+def _as_written(words: _Tokens, ranges: _Tokens, columns: Columns) -> pa.Array:
+    """Each word's form with any space after it. A range's form stands for all its words."""
+    bounds = pc.split_pattern(ranges.cells[columns.number], "-").flatten().cast(pa.float64()).to_numpy()
+    firsts = words.line_numbers.searchsorted(ranges.line_numbers)
+    size, places = len(words.lines), np.arange(len(words.lines))
+    covered = concatenated_ranges(firsts, (bounds[1::2] - bounds[::2] + 1).clip(0, _LONGEST_RANGE).astype(int))
+    places[covered[covered < size]] = size
+    places[firsts[firsts < size]] = size + 1 + np.flatnonzero(firsts < size)
+    return pa.concat_arrays([_spaced(words, columns.form), pa.array([""]), _spaced(ranges, columns.form)]).take(places)
 
-    missing = pc.is_in(columns[_LEMMA], pa.array(["_", ""]))
-    encoded = pc.if_else(missing, columns[_FORM], columns[_LEMMA]).dictionary_encode()
+
+def _sentences(words: _Tokens, ranges: _Tokens, remarks: _Tokens, firsts: Array, columns: Columns) -> pa.Array:
+    """As a comment gives them, or else as their words do."""
+    forms = pa.ListArray.from_arrays(np.append(firsts, len(words.lines)), _as_written(words, ranges, columns))
+    made = pc.ascii_rtrim(pc.binary_join(forms, ""), " ")
+    is_text = _mask(pc.match_substring_regex(remarks.lines, _WRITTEN + r"\S"))
+    given = pc.replace_substring_regex(remarks.lines.filter(is_text), _WRITTEN, "")
+    owners, places = words.line_numbers[firsts].searchsorted(remarks.line_numbers[is_text]), np.arange(len(firsts))
+    places[owners[owners < len(firsts)]] = len(firsts) + np.flatnonzero(owners < len(firsts))
+    return pa.concat_arrays([made, given]).take(places)
+
+
+def _parse(words: _Tokens, numbers: Array, columns: Columns, rule: TokenRule) -> Parse | None:
+    if columns.head is None or columns.relation is None:
+        return None
+    heads = _heads(numbers, _integers(words.cells[columns.head], words.line_numbers, "head"), words.line_numbers)
+    forms = words.cells[columns.form]
+    given = forms if columns.lemma is None else words.cells[columns.lemma]
+    encoded = pc.if_else(pc.is_in(given, pa.array(["_", ""])), forms, given).dictionary_encode()
     lemmas = [folding.lemma(lemma, rule) for lemma in encoded.dictionary.to_pylist()]
     # The reader of the text reports the word, and leaves it out.
     lemmas = [lemma if len(lemma) <= limits.TOKEN_CHARACTERS else "_" for lemma in lemmas]
-    relations = pc.ascii_trim(columns[_RELATION], " ").dictionary_encode()
-    by_word = (encoded.indices.to_numpy(), heads, relations.indices.to_numpy())
+    relations = pc.ascii_trim(words.cells[columns.relation], " ").dictionary_encode()
     lists = pa.array(lemmas, pa.large_string()), relations.dictionary.to_pylist()
-    found = {}
-    for number, forms in _texts(columns[_FORM], numbers, documents).items():
+    return Parse(encoded.indices.to_numpy(), heads, relations.indices.to_numpy(), *lists)
+
+
+def _id_in(mark: str) -> str | None:
+    return "".join(found.groups("")).strip() or None if (found := _DOCUMENT_ID.search(mark)) else None
+
+
+def parse(first_line: int, text: str, columns: Columns, rule: TokenRule) -> Block:
+    lines = pc.ascii_trim(pc.split_pattern(pa.array([text]), "\n").flatten(), " \t")
+    line_numbers = first_line + np.arange(len(lines))
+    other = _mask(pc.or_(pc.equal(lines, ""), pc.or_(pc.starts_with(lines, "#"), pc.starts_with(lines, "<"))))
+    remarks = _Tokens(lines.filter(other), line_numbers[other], {})
+    is_mark = _mask(pc.match_substring_regex(remarks.lines, _NEW_DOCUMENT))
+    words, ranges = _tokens(lines.filter(~other), line_numbers[~other], columns)
+    line_numbers = words.line_numbers
+    numbers = _integers(words.cells[columns.number], line_numbers, "token number")
+    _require((numbers == 1) | (np.diff(numbers, prepend=-1) == 1), line_numbers, "the token number is out of order")
+    documents = np.searchsorted(remarks.line_numbers[is_mark], line_numbers)
+    _require((numbers == 1) | (np.diff(documents, prepend=0) == 0), line_numbers, "a document begins mid-sentence")
+
+    firsts = np.flatnonzero(numbers == 1)
+    if rule.folds and ("#" in text or _GLUED in text or len(ranges.lines)):
+        sentences = _sentences(words, ranges, remarks, firsts, columns)
+    else:
+        # Under `whitespace` the words are the treebank's own.
+        forms = pa.ListArray.from_arrays(np.append(firsts, len(numbers)), words.cells[columns.form])
+        sentences = pc.binary_join(forms, " ")
+    present, starts = np.unique(documents[firsts], return_index=True)
+    texts = pc.binary_join(pa.ListArray.from_arrays(np.append(starts, len(firsts)), sentences), "\n").to_pylist()
+    whole, found = _parse(words, numbers, columns, rule), dict[int, list[str | Parse]]()
+    for number, own_text in zip(present.tolist(), texts, strict=True):
         own = slice(*np.searchsorted(documents, [number, number + 1]))
-        found[number] = forms, Parse(by_word[0][own], by_word[1][own], by_word[2][own], *lists)
-    return Block(found, len(marks), not text.strip())
+        found[number] = [own_text + "\n"]
+        if whole:
+            found[number].append(
+                whole._replace(lemma=whole.lemma[own], head=whole.head[own], relation=whole.relation[own])
+            )
+    return Block(found, list(map(_id_in, remarks.lines.filter(is_mark).to_pylist())), not text.strip())

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from lexspace.numeric.arrays import Array
-
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from lexspace.numeric.arrays import Array
+
 Unit = Literal["file", "line", "paragraph"]
+Markup = Literal["html", "none"]
 Fields = Mapping[str, Any]
 
 
@@ -51,3 +52,6 @@ class ReadingOptions(NamedTuple):
     meta: str | None = None
     metadata: str | None = None
     name_fields: str | None = None
+    records: str | None = None
+    markup: Markup | None = None
+    no_header: bool | None = None

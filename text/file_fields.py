@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import datetime, time
 from functools import cache
 from itertools import islice
 from typing import Any
 
 from lexspace import limits
 from lexspace.errors import InputError, UsageError
-from lexspace.text import cells, fields, source, table_rows
+from lexspace.text import cells, source, table_rows, workbooks
+from lexspace.text.compression import explaining_damage
 from lexspace.text.omissions import Omissions
 
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SUFFIX = re.compile(r"(?:\.[^\W\d]\w{0,7})?(?:\.(?:gz|bz2|xz|zst))?$")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _MOST_PLACEHOLDERS = 12
@@ -48,20 +47,11 @@ def from_name(path: str, template: str, id_name: str, omitted: Omissions) -> dic
     return {name: text if name == id_name else cells.single(name, text, omitted) for name, text in found if name}
 
 
-def _spelt(value: object) -> str:
-    """A spreadsheet's cell as a CSV file would have it."""
-    value = value.date() if isinstance(value, datetime) and value.time() == time() else value
-    return fields.as_id(value) or ""
-
-
 def _sheet_rows(path: str) -> Iterator[list[str]]:
-    from python_calamine import CalamineError, load_workbook
-
-    try:
-        rows = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
-    except (CalamineError, OSError) as error:
-        raise InputError(f"cannot be read as a spreadsheet: {error}") from error
-    filled = [spelt for row in rows if any(spelt := list(map(_spelt, row)))]
+    with explaining_damage():
+        _, rows = next(workbooks.sheets(b"".join(source.read_bytes(path))), ("", []))
+    first = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    filled = [cells[first:] for _, cells in rows]
     # Rows above the header hold a title in one cell.
     return iter(filled[next((n for n, row in enumerate(filled) if any(row[1:])), 0) :])
 
@@ -73,10 +63,11 @@ def _text_rows(path: str, encoding: str, omitted: Omissions) -> Iterator[list[st
         header = table_rows.find_header(opening, table_rows.DELIMITERS, None, lambda names: "".join(names[1:]).strip())
     except InputError:
         raise InputError("needs a header, with the files' names in the first column and fields in others") from None
-    yield header.names
-    for line, row in table_rows.Rows(opening, lines, header, omitted):
-        if not row or "".join(row[len(header.names) :]).strip():
-            raise InputError(f"line {line} does not have the {len(header.names)} fields of the header")
+    rows = table_rows.Rows(opening, lines, header, omitted)
+    yield rows.names
+    for line, row in rows:
+        if not row or "".join(row[len(rows.names) :]).strip():
+            raise InputError(f"line {line} does not have the {len(rows.names)} fields of the header")
         yield row
 
 
@@ -87,7 +78,7 @@ class Metadata:
         self.omitted = Omissions()
         self._rows: dict[str, dict[str, Any]] = {}
         with source.naming(path):
-            is_sheet = path.lower().endswith(_SPREADSHEETS)
+            is_sheet = path.lower().endswith(workbooks.SUFFIXES)
             found = _sheet_rows(path) if is_sheet else _text_rows(path, encoding, self.omitted)
             names, rows = [name.strip() for name in next(found, [])][: limits.FIELDS + 1], list(found)
             converters = {

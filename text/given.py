@@ -1,14 +1,15 @@
 """Records that a program gives: dictionaries or strings, from any iterable or a data frame."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
 from lexspace.errors import InputError, UsageError
-from lexspace.text import records
+from lexspace.text import markup, records
 from lexspace.text.documents import Document, ReadingOptions
 from lexspace.text.omissions import Omissions
-from lexspace.text.reading import Reading
+from lexspace.text.reading import Reading, require_applicable, through
+from lexspace.text.words.rule import TokenRule
 
 _STEP_ROWS = 10_000
 
@@ -48,6 +49,10 @@ def _document(schema: records.Schema, record: object, options: ReadingOptions) -
 
 
 def of_records(given: object, options: ReadingOptions, omitted: Omissions) -> Iterator[Document]:
+    return markup.heeding(_documents(given, options, omitted), options.markup, omitted)
+
+
+def _documents(given: object, options: ReadingOptions, omitted: Omissions) -> Iterator[Document]:
     rows = _rows(given)
     # Only the first is looked at, as the next may be long in coming.
     first = list(islice(rows, 1))
@@ -64,7 +69,7 @@ def of_records(given: object, options: ReadingOptions, omitted: Omissions) -> It
             raise InputError(f"Record {number} cannot be added: {error}.{has}") from None
 
 
-def of_file(reading: Reading, options: ReadingOptions) -> Iterator[Document]:
+def _strictly(reading: Reading, options: ReadingOptions) -> Iterator[Document]:
     """There is no later run to mend a bad record in, so one fails the batch."""
     omitted = reading.omitted
     for document in reading.documents():
@@ -77,3 +82,19 @@ def of_file(reading: Reading, options: ReadingOptions) -> Iterator[Document]:
         raise InputError(f"has a bad record at {omitted.first_record}")
     if omitted.waiting_line:
         raise InputError(f"line {omitted.waiting_line} is not a whole record")
+
+
+def of_file(path: str, named: Mapping[str, Any], rule: TokenRule, omitted: Omissions) -> Generator[Document]:
+    """Of a file, of an archive's members, or with `-` of standard input."""
+    # Standard input has no name to say that it is a table, so its first line must.
+    options = ReadingOptions(**{"field": "text" if path == "-" else None, **named})
+
+    def take(reading: Reading) -> Iterator[Document]:
+        if reading.path == path or path == "-":
+            require_applicable(named, [reading.layout])
+        yield from _strictly(reading, options)
+        if reading.omitted.outcome:
+            omitted.add_doubt(str(reading.omitted))
+
+    real, shown = ("/dev/stdin", "standard input") if path == "-" else (path, None)
+    return (document for _, document in through(real, options, rule, take, shown))

@@ -12,6 +12,7 @@ from lexspace.text.documents import Document, ReadingOptions
 from lexspace.text.omissions import Omissions
 
 _ID_NAMES = ("id", "_id")
+_SAMPLE_ITEMS = 10
 
 
 def find_name(names: Iterable[str], wanted: str) -> str | None:
@@ -43,16 +44,26 @@ def names_in(records: Iterable[object], prefix: str = "") -> list[str]:
     for record in records:
         for name, value in record.items() if isinstance(record, Mapping) else ():
             names[f"{prefix}{name}"] = None
-            if isinstance(value, dict) and prefix.count(".") < 8:
-                names.update(dict.fromkeys(names_in([value], f"{prefix}{name}.")))
+            if isinstance(value, dict | list) and prefix.count(".") < 8:
+                inner = value[:_SAMPLE_ITEMS] if isinstance(value, list) else [value]
+                names.update(dict.fromkeys(names_in(inner, f"{prefix}{name}.")))
     return list(names)
 
 
-def _reach(record: Mapping[str, Any], name: str) -> Any:
+def reach(record: Mapping[str, Any], name: str) -> Any:
+    """`a.b` is the `b` of the object `a`, or of each object in the list `a`."""
     if name in record or "." not in name:
         return record.get(name)
     outer, _, inner = name.partition(".")
-    return _reach(record[outer], inner) if isinstance(record.get(outer), Mapping) else None
+    value = record.get(outer)
+    if isinstance(value, list):
+        return [found for item in value if isinstance(item, Mapping) and (found := reach(item, inner)) is not None]
+    return reach(value, inner) if isinstance(value, Mapping) else None
+
+
+def chosen(own: Mapping[str, Any], option: str) -> dict[str, Any]:
+    """The fields that `--meta` names."""
+    return {name: own[name] for wanted in listed(own, option) if (name := find_name(own, wanted))}
 
 
 class BadRecordError(InputError):
@@ -63,7 +74,11 @@ def _as_texts(value: object) -> list[str]:
     if isinstance(value, Mapping):
         raise BadRecordError("an object in place of text; name a field inside it, as in body.text")
     if isinstance(value, list | tuple | np.ndarray):
-        return [text for item in value for text in _as_texts(item)]
+        # Chat exports give a formatted message as its pieces, some of which are objects.
+        pieces = [item.get("text", item) if isinstance(item, Mapping) else item for item in value]
+        is_one_message = {str, dict} == set(map(type, value))
+        texts = [text for piece in pieces for text in _as_texts(piece)]
+        return ["".join(texts)] if is_one_message else texts
     return [value] if isinstance(value, str) else [text] if (text := fields.as_id(value)) else []
 
 
@@ -93,7 +108,7 @@ class Schema:
 
     def _fields(self, record: Mapping[str, Any], id_name: str | None) -> dict[str, Any]:
         if self._kept is not None:
-            named = ((name, fields.as_field(_reach(record, name), limits.RECORD_CHARACTERS)) for name in self._kept)
+            named = ((name, fields.as_field(reach(record, name), limits.RECORD_CHARACTERS)) for name in self._kept)
             return {name: value for name, value in named if value is not None}
         kept, admitted, most = {}, self._admitted, limits.FIELD_CHARACTERS
         for name, value in record.items():
@@ -107,14 +122,10 @@ class Schema:
     def _text(self, record: Mapping[str, Any]) -> str:
         if len(self.text) == 1 and type(text := record.get(self.text[0])) is str:
             return text
-        values = [_reach(record, name) for name in self.text]
-        # Among several fields, a title may be a number, and a body a list of paragraphs.
-        parts = [
-            part
-            for value in values
-            for part in (_as_texts(value) if len(values) > 1 else [value])
-            if isinstance(part, str)
-        ]
+        values = [reach(record, name) for name in self.text]
+        # Among several fields, a title may be a number. Any may be a list of paragraphs.
+        is_text = len(values) > 1 or isinstance(values[0], str | list | tuple | np.ndarray | Mapping)
+        parts = [part for value in values for part in _as_texts(value)] if is_text else []
         if not parts:
             raise BadRecordError(f"no text in {', '.join(map(repr, self.text))}")
         return "\n".join(filter(None, parts))
@@ -126,7 +137,7 @@ class Schema:
         if type(record) is not dict and not isinstance(record, Mapping):
             raise BadRecordError(f"no text in {', '.join(map(repr, self.text))}")
         for name in self.ids:
-            value = _reach(record, name)
+            value = reach(record, name)
             if value is not None and (own := str(value) if type(value) in (str, int) else fields.as_id(value)):
                 return Document(number, self._text(record), own, self._fields(record, name))
         return Document(number, self._text(record), None, self._fields(record, None))

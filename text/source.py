@@ -6,44 +6,35 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 from lexspace import limits
-from lexspace.errors import InputError, LexspaceError, UsageError
-from lexspace.text.compression import decompressed
+from lexspace.errors import InputError, UsageError
+from lexspace.text import archives, file_types
+from lexspace.text.compression import decompressed, explaining_damage
 
 FilePath = str | os.PathLike[str]
 
 _HEAD_BYTES = 8192
-_MAGIC = {
-    b"%PDF-": "a PDF",
-    b"PK\x03\x04": "a zip archive or an Office document",
-    b"\xd0\xcf\x11\xe0": "an Office document",
-    b"{\\rtf": "an RTF document",
-    b"%!PS": "a PostScript document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"GIF87a": "an image",
-    b"GIF89a": "an image",
-}
-_NOT_TEXT = "binary, not text (if it is UTF-32, or UTF-16 with no byte-order mark, save it as UTF-8)"
-
-
-class NotTextError(InputError):
-    """The file is some other kind of file."""
+_NAME_IT = "Name its encoding, as in --encoding windows-1252."
 
 
 class EncodingError(InputError):
     """The file holds bytes that its encoding does not have. `fault` says where, without the remedy."""
 
-    def __init__(self, fault: str, remedy: str) -> None:
-        super().__init__(f"{fault}. {remedy}")
+    def __init__(self, fault: str, remedy: str = _NAME_IT) -> None:
+        super().__init__(fault, remedy)
         self.fault = fault
+
+    def __str__(self) -> str:
+        return ". ".join(self.args)
 
 
 class UnfinishedError(EncodingError):
     """The file ends in the middle of a character."""
 
 
+@cache
 def codec_for(encoding: str) -> codecs.CodecInfo:
     """Names mean what they do on the web, where Latin-1 and ASCII are Windows-1252; Python's other names work too."""
     import webencodings
@@ -70,26 +61,14 @@ def naming(path: FilePath) -> Iterator[None]:
         raise InputError(f"{os.fspath(path)}: {error}") from error
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except LexspaceError:
-        raise
-    # Each decompressor has an error class of its own, with no common base.
-    except Exception as error:
-        reason = error.strerror if isinstance(error, OSError) and error.strerror else f"damaged or cut short ({error})"
-        raise InputError(f"cannot be read: {reason}") from error
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
-
-
 def read_bytes(path: FilePath) -> Iterator[bytes]:
-    """The decompressed content, a chunk at a time."""
-    with _explained(), open(path, "rb") as raw:
-        yield from decompressed(raw)
+    """The decompressed content of a file or of an archive's member, a chunk at a time."""
+    with explaining_damage():
+        if not os.path.lexists(path) and (held := archives.holder_of(os.fspath(path))) and held[1] in held[0].members:
+            yield from held[0].chunks(held[1])
+        else:
+            with open(path, "rb") as raw:
+                yield from decompressed(raw)
 
 
 def digest(path: FilePath) -> str:
@@ -100,29 +79,35 @@ def digest(path: FilePath) -> str:
     return hasher.hexdigest()
 
 
-def decode(chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "--encoding") -> Iterator[str]:
+def decode(
+    chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "--encoding", path: str = ""
+) -> Iterator[str]:
     """Text with `\\n` line ends. A byte-order mark overrides `encoding`; no byte is dropped or replaced."""
     import webencodings
 
     decoder = webencodings.IncrementalDecoder(webencodings.Encoding(encoding, codec_for(encoding)), "strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    remedy = "Name its encoding, as in --encoding windows-1252." if advice else "Save it as UTF-8."
+    remedy = _NAME_IT if advice else "Save it as UTF-8."
     read = lines = 0
     head = b""
     try:
         for chunk in chunks:
             if not read:
                 head = chunk[:_HEAD_BYTES]
-                _refuse_known_formats(head)
+                file_types.refuse_known(head)
             read += len(chunk)
             text = newlines.decode(decoder.decode(chunk))
-            if read == len(chunk) and "\0" in text[:_HEAD_BYTES]:
-                raise NotTextError(_NOT_TEXT)
+            if (
+                read == len(chunk)
+                and "\0" in text[:_HEAD_BYTES]
+                and not file_types.has_only_stray_nuls(text[:_HEAD_BYTES])
+            ):
+                raise file_types.binary(head, path)
             lines += text.count("\n")
             yield text
     except UnicodeError as error:
         if b"\0" in head and "16" not in getattr(error, "encoding", ""):
-            raise NotTextError(_NOT_TEXT) from None
+            raise file_types.binary(head, path) from None
         raise EncodingError(_fault(error, encoding, read, lines), remedy) from None
     try:
         text = newlines.decode(decoder.decode(b"", final=True), final=True)
@@ -130,14 +115,8 @@ def decode(chunks: Iterable[bytes], encoding: str = "utf-8", *, advice: str = "-
         raise UnfinishedError(_fault(error, encoding, read, lines), remedy) from None
     # A file shorter than a byte-order mark is decoded only now.
     if "\0" in text:
-        raise NotTextError(_NOT_TEXT)
+        raise file_types.binary(head, path)
     yield text
-
-
-def _refuse_known_formats(head: bytes) -> None:
-    for magic, kind in _MAGIC.items():
-        if head.startswith(magic):
-            raise NotTextError(f"{kind}, not text")
 
 
 def _fault(error: UnicodeError, encoding: str, read: int, lines: int) -> str:

@@ -2,19 +2,22 @@
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from lexspace import limits
+from lexspace.errors import InputError, counted
 from lexspace.text import records
 from lexspace.text.omissions import Omissions
 
 DELIMITERS = ",;\t|"
 HEADER_LINES = 10
+NO_HEADER_ADVICE = ". If it has no header, name the column by its number, as in --no-header --field 2"
 
 _SAMPLE_LINES = 2_000
+_NAMED_ROWS = 50
 # With one column nothing is a delimiter.
 _NO_DELIMITER = "\x1f"
 # Programs that write these often do not quote.
@@ -22,15 +25,19 @@ _OFTEN_UNQUOTED = ("\t", "|", _NO_DELIMITER)
 
 
 class Header(NamedTuple):
-    """`line` counts from 0."""
+    """`line` counts from 0, and is -1 in a file that has none."""
 
     line: int
     delimiter: str
     names: list[str]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _allow_long_cells() -> None:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    _allow_long_cells()
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
@@ -66,10 +73,33 @@ def find_header(opening: list[str], delimiters: str, field: str | None, fits: Ca
     if header := next((candidate for candidate in candidates if fits(candidate.names)), None):
         for earlier in candidates:
             if earlier.line < header.line and not _is_title(opening, earlier.line, header, delimiters):
-                advice += f". If line {earlier.line + 1} is no header, add one, or delete the lines above it"
+                advice = f", or delete the lines above the header if that is line {header.line + 1}{NO_HEADER_ADVICE}"
                 raise records.unclear(earlier.names, field, advice)
         return header if len(header.names) > 1 else header._replace(delimiter=_NO_DELIMITER)
-    raise records.unclear(candidates[0].names if candidates else [], field, advice)
+    raise records.unclear(candidates[0].names if candidates else [], field, advice + NO_HEADER_ADVICE)
+
+
+def numbered_names(width: int, field: str | None) -> list[str]:
+    """For a table with no header."""
+    names = [str(number) for number in range(1, width + 1)] if field or width > 1 else ["text"]
+    if not records.text_names(names, field):
+        raise InputError(f"has {counted(width, 'column')}. Name the text's by its number, as in --field {width}.")
+    return names
+
+
+def absent_header(opening: list[str], delimiters: str, field: str | None) -> Header:
+    """The delimiter is that which gives the most rows one width. Text seldom holds a tab, and often a comma."""
+
+    def shape(delimiter: str) -> tuple[float, bool, int]:
+        widths = Counter(len(row) for row in csv.reader(opening, delimiter=delimiter, skipinitialspace=True) if row)
+        width, rows = widths.most_common(1)[0] if widths else (1, 0)
+        return rows / max(1, widths.total()) if width > 1 else 0, delimiter == "\t", width
+
+    _allow_long_cells()
+    delimiter = max(delimiters, key=shape)
+    share, _, width = shape(delimiter)
+    is_table = share == 1 or (share > 0.5 and field is not None)
+    return Header(-1, delimiter if is_table else _NO_DELIMITER, numbered_names(width if is_table else 1, field))
 
 
 def _has_bare_quotes(sample: str, delimiter: str) -> bool:
@@ -87,8 +117,31 @@ class Rows:
         self._lines = lines
         self._omitted = omitted
         self._following = deque([*opening[header.line + 1 :], *islice(lines, _SAMPLE_LINES)])
-        self._may_be_unquoted = header.delimiter in _OFTEN_UNQUOTED and '"' not in opening[header.line]
+        is_quoted = header.line >= 0 and '"' in opening[header.line]
+        if header.line >= 0 and self._has_row_names(is_quoted):
+            self._header = header._replace(names=["", *header.names])
+        self.names = self._header.names
+        self._may_be_unquoted = header.delimiter in _OFTEN_UNQUOTED and not is_quoted
         self._is_unquoted = self._may_be_unquoted and _has_bare_quotes("".join(self._following), header.delimiter)
+
+    def _has_row_names(self, is_quoted: bool) -> bool:
+        """R gives each row a name, and that column none. A delimiter at the end of each row looks much the same."""
+        delimiter, width = self._header.delimiter, len(self._header.names)
+        lines = list(self._following)
+        rows = [row for row in islice(csv.reader(lines, delimiter=delimiter), _NAMED_ROWS) if row]
+        if not rows or any(len(row) != width + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
+            return False
+        are_named = is_quoted and lines[0].startswith('"')
+        if any(row[-1] for row in rows) or lines[0].endswith('""\n'):
+            return are_named or delimiter == "\t"
+        if delimiter == "\t" and [row[0] for row in rows] == [str(n + 1) for n in range(len(rows))]:
+            if are_named:
+                return True
+            self._omitted.add_doubt(
+                "each row has one cell more than the header, and the last is empty; "
+                "if the first is R's row name, add a name for it to the header"
+            )
+        return False
 
     def _ahead(self, line: str) -> Iterator[str]:
         yield line

@@ -8,7 +8,7 @@ from lexspace.ingest.folders.catalogue import Catalogue
 from lexspace.ingest.folders.request import Request
 from lexspace.ingest.folders.scan import Found
 from lexspace.store.files import FileRecord
-from lexspace.text import source
+from lexspace.text import archives, source
 from lexspace.text.documents import ReadingOptions
 
 
@@ -32,7 +32,7 @@ class Choices:
             self._named["metadata"] = catalogue.paths.stored(self._named["metadata"])
         self._keeps_encoding: dict[str, bool] = {}
         self.folders = dict(catalogue.folders)
-        for root in filter(os.path.isdir, request.roots):
+        for root in filter(archives.is_folder, request.roots):
             self._adopt(root)
 
     def _adopt(self, root: str) -> None:

@@ -41,20 +41,24 @@ def _stored(documents: Documents, rows: Array) -> dict[int, list[int]]:
     return found
 
 
-def _labelled(found: Iterable[Document], task: Task) -> Iterable[Document]:
-    """With the file's fields beneath each one's own. An id among them is the file's, and its documents are numbered."""
-    if not (shared := task.label.fields()):
-        return found
-    options, file_id = task.options, shared.pop(task.options.id or "id", None)
-    if options.meta is not None:
-        shared = {name: shared[name] for name in records.listed(shared, options.meta) if name in shared}
+def _labelled(reading: Reading, task: Task) -> Iterable[Document]:
+    """With the file's fields. An id among them is the file's, and its documents are numbered.
 
-    def labelled(document: Document, is_whole: bool) -> Document:
+    They go beneath a record's own, but above those that a program wrote into a document.
+    """
+    if not (shared := task.label.fields()):
+        return reading.documents()
+    options, file_id = task.options, shared.pop(task.options.id or "id", None)
+    shared, is_prose = shared if options.meta is None else records.chosen(shared, options.meta), "unit" in reading.takes
+
+    def labelled(document: Document) -> Document:
+        is_whole = is_prose and options.unit == "file" and document.number == 1
         made = file_id and (file_id if is_whole else f"{file_id}#{document.number}")
+        if is_prose:
+            return document._replace(id=made or document.id, fields={**document.fields, **shared})
         return document._replace(id=document.id or made, fields={**shared, **document.fields})
 
-    is_whole = options.unit == "file" and registry.layout_by_name(task.found.path) == "auto"
-    return (labelled(document, is_whole and document.number == 1) for document in found)
+    return map(labelled, reading.documents())
 
 
 @dataclass
@@ -70,22 +74,23 @@ class FileRead:
     omitted: Omissions = field(default_factory=Omissions)
     error: InputError | None = None
 
-    def read(self, update: Update) -> None:
+    def read(self, update: Update, reading: Reading | InputError) -> None:
         first = update.intake.next_row
         try:
-            self._put(update)
+            if isinstance(reading, InputError):
+                raise reading
+            self._put(update, reading)
         except InputError as error:
             self.error = error.with_traceback(None)
         self.new_rows = range(first, update.intake.next_row)
 
-    def _put(self, update: Update) -> None:
+    def _put(self, update: Update, reading: Reading) -> None:
         task, record, documents = self.task, self.record, update.draft.documents
-        reading = Reading(task.found.path, task.options, update.draft.settings.rule, update.workers.map)
         self.omitted = omitted = reading.omitted
         is_same_corpus = task.record is not None and task.record.corpus == record.corpus
         stored = _stored(documents, self.old_rows) if is_same_corpus else {}
         bounds, passages, put = documents.bounds[:, PASSAGES], 0, update.intake.put
-        for document in _labelled(reading.documents(), task):
+        for document in _labelled(reading, task):
             meta = stored_meta(document.fields)
             is_comparable = stored and type(document.text) is str
             if is_comparable and (same := stored.get(hash((document.id or "", meta, document.text)))):

@@ -45,7 +45,7 @@ class Moves:
         if path in self._found:
             return self._found[path].signature != record.signature and self._digest(path) not in ("", record.digest)
         return self._catalogue.is_gone(record) or (
-            os.path.isfile(path) and self._digest(path) not in ("", record.digest)
+            bool(scan.signature_at(path)) and self._digest(path) not in ("", record.digest)
         )
 
     def _match_content(self, candidates: list[Found]) -> None:

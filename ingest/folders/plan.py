@@ -16,7 +16,7 @@ from lexspace.ingest.folders.moves import Moves
 from lexspace.ingest.folders.request import Request
 from lexspace.ingest.folders.scan import Found
 from lexspace.store.files import CatalogueChange, FileRecord, Problem
-from lexspace.text import source
+from lexspace.text import archives, source
 from lexspace.text.documents import ReadingOptions
 from lexspace.text.readers import registry
 from lexspace.text.readers.registry import layout_by_name
@@ -94,12 +94,15 @@ class Plan:
 
     def _with_current_reader(self, item: Found, record: FileRecord) -> FileRecord | None:
         """None if today's reader would give other documents than the one that read the file."""
-        if record.reader:
-            return record if record.reader in registry.EDITIONS else None
-        # Only records were read otherwise before the reader was stored.
+        if record.reader in registry.EDITIONS:
+            return record
+        # Plain text has always been read alike, but a newer reader may claim the file.
         with suppress(InputError):
-            if Reading(item.path, record.options, WORDS).layout == "text":
-                return replace(record, reader="text 1")
+            if (
+                record.reader.partition(" ")[0] in ("", "text")
+                and Reading(item.path, record.options, WORDS).layout == "text"
+            ):
+                return replace(record, reader=registry.edition("text"))
         return None
 
     def _is_in_scope(self, item: FileRecord | Problem) -> bool:
@@ -169,6 +172,8 @@ class Plan:
         record, problem = self._catalogue.records.get(item.path), self._catalogue.problems.get(item.path)
         if item.outcome:
             self.note(item, ReadingOptions(), item.outcome, item.reason)
+            if record and item.reason == scan.SYSTEM_FILE:
+                self._forget(record)
             return False
         state = (item.signature, self.choices.options(item, record))
         if record and (record.signature, record.options) == state and (current := self._as_it_stands(item, record)):
@@ -195,6 +200,15 @@ class Plan:
     def _forget(self, record: FileRecord) -> None:
         self.change.forgotten.append(record.id)
         self.forgotten.append(record)
+
+    def was_misread(self, task: Task) -> bool:
+        """Whether an earlier reader took for text what the file still holds."""
+        record = task.record
+        return (
+            record is not None
+            and record.reader not in registry.EDITIONS
+            and record.digest == self._digest(task.found.path)
+        )
 
     def _decide(self, item: Found, moved: FileRecord | None, own: FileRecord | None) -> None:
         record = moved or own
@@ -269,5 +283,5 @@ class Plan:
     @cached_property
     def _prunable(self) -> set[str]:
         """The named folders that still show some text. An unmounted drive leaves an empty one."""
-        folders = filter(os.path.isdir, self._request.roots if self._request.prune else ())
+        folders = filter(archives.is_folder, self._request.roots if self._request.prune else ())
         return {root for root in folders if any(map(self._is_text, scan.Walk(self._catalogue.index).files([root])))}

@@ -15,7 +15,7 @@ from lexspace.results import Summary
 from lexspace.store.database import Database
 from lexspace.store.files import CatalogueChange, FileRecord, Problem
 from lexspace.store.state import State
-from lexspace.text import source
+from lexspace.text import archives, source
 from lexspace.text.source import FilePath
 
 
@@ -55,9 +55,8 @@ def _targets(catalogue: Catalogue, paths: list[FilePath], held: list[FileRecord 
 
 def _left_out(path: str, record: FileRecord) -> Problem | None:
     """What keeps a watcher from bringing back a file that is still there."""
-    with suppress(OSError, InputError):
-        signature = scan.signature_of(os.stat(path))
-        if os.path.isfile(path):
+    with suppress(InputError):
+        if signature := scan.signature_at(path):
             digest = record.digest if signature == record.signature else source.digest(path)
             return Problem(record.path, signature, record.options, "removed", "", record.route, digest)
     return None
@@ -67,7 +66,7 @@ def _planned(state: State, catalogue: Catalogue, paths: list[FilePath], corpus: 
     if not paths and corpus is None:
         raise UsageError("Name the files or folders to remove, or give --corpus or --id.")
     named = {place for path in paths for place in _spellings(path)}
-    if named and all(map(os.path.isfile, paths)):
+    if named and all(os.path.isfile(path) and not archives.is_folder(path) for path in paths):
         catalogue.load(paths=named)
     else:
         catalogue.load_all()

@@ -8,7 +8,7 @@ from typing import Any
 from lexspace import limits
 from lexspace.errors import NotFoundError, UsageError, require_choice, require_range
 from lexspace.ingest.folders import scan
-from lexspace.text import file_fields, source
+from lexspace.text import archives, file_fields, source
 from lexspace.text.reading import checked_options
 from lexspace.text.words.rule import Tokens, language_code
 
@@ -59,12 +59,14 @@ def require_readable(paths: Collection[source.FilePath], options: Mapping[str, A
     """Refuse what `ingest` would otherwise pass over."""
     for path in paths:
         if not os.path.exists(path):
+            if scan.signature_at(os.path.realpath(path)):
+                continue
             raise NotFoundError(f"There is no file or folder {os.fspath(path)}. Nothing was changed.")
         if not os.path.isdir(path) and not os.path.isfile(os.path.realpath(path)):
             raise UsageError(
                 f"{os.fspath(path)} is a pipe or a device. Give it to `lexspace add -`, or save it to a file."
             )
-    if options.get("corpus_per_folder") and not any(map(os.path.isdir, paths)):
+    if options.get("corpus_per_folder") and not any(map(archives.is_folder, paths)):
         raise UsageError("--corpus-per-folder names corpora after subfolders. Name the folder that holds them.")
 
 

@@ -4,13 +4,17 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lexspace.errors import InputError
 from lexspace.store.database import SIDECAR_MARK
-from lexspace.text import source
+from lexspace.text import archives, file_types
 
 _TEMPORARY = re.compile(r"(?:~|\.(?:sw[a-p]|swx|tmp|temp|part|partial|crdownload))$|^~\$|^#.*#$", re.IGNORECASE)
+
+SYSTEM_FILE = "a system file"
 
 
 class Found(NamedTuple):
@@ -55,12 +59,24 @@ def signature_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def signature_at(path: str) -> str:
+    """Of a file or of an archive's member; empty if there is none, or it cannot be reached."""
+    with suppress(OSError, InputError):
+        if member := archives.member_at(path):
+            return member.signature
+        if os.path.isfile(path):
+            return signature_of(os.stat(path))
+    return ""
+
+
 def is_gone(path: str) -> bool:
     """Whether no file is there for certain; one that cannot be reached may still be."""
     try:
         return stat.S_ISDIR(os.stat(path).st_mode)
     except (FileNotFoundError, NotADirectoryError):
-        return True
+        with suppress(InputError):
+            return not archives.member_at(path)
+        return False
     except OSError:
         return False
 
@@ -92,31 +108,58 @@ class Walk:
             self._seen.add(path)
             try:
                 status = os.stat(path)
-                if not stat.S_ISDIR(status.st_mode):
+                if stat.S_ISREG(status.st_mode) and archives.has_archive_name(path):
+                    yield from _members(path, met_at)
+                elif not stat.S_ISDIR(status.st_mode):
                     yield self._file(path, met_at, status, met_at in named)
                 for entry in _entries(path) if stat.S_ISDIR(status.st_mode) else ():
                     if entry.is_symlink():
                         links.append((os.path.realpath(entry.path), os.path.join(met_at, entry.name)))
                     else:
                         pending.append((entry.path, os.path.join(met_at, entry.name)))
+            except NotADirectoryError:
+                # A member of an archive was named.
+                with suppress(InputError):
+                    if member := archives.member_at(path):
+                        yield _judged(path, met_at, member.signature, member.size, met_at in named)
             except OSError as error:
                 if os.path.islink(met_at) and not os.path.exists(met_at):
                     yield Found(met_at, met_at, outcome="skipped", reason="a link that leads nowhere")
-                elif not isinstance(error, FileNotFoundError | NotADirectoryError):
+                elif not isinstance(error, FileNotFoundError):
                     yield Found(path, met_at, outcome="failed", reason=f"cannot be read: {error.strerror}")
 
     def _file(self, path: str, met_at: str, status: os.stat_result, named: bool) -> Found:
         if path == self._index:
             return Found(path, met_at, outcome="skipped", reason="the index itself")
-        if not stat.S_ISREG(status.st_mode):
-            return Found(path, met_at, outcome="skipped", reason="not a regular file")
-        if not named and _TEMPORARY.search(os.path.basename(met_at)):
-            return Found(path, met_at, outcome="skipped", reason="a temporary file")
-        return Found(path, met_at, signature_of(status), status.st_size)
+        return _judged(
+            path, met_at, signature_of(status) if stat.S_ISREG(status.st_mode) else "", status.st_size, named
+        )
+
+
+def _judged(path: str, met_at: str, signature: str, size: int, named: bool = False) -> Found:
+    name = os.path.basename(met_at)
+    if not signature:
+        return Found(path, met_at, outcome="skipped", reason="not a regular file")
+    if file_types.is_system_file(name):
+        return Found(path, met_at, outcome="skipped", reason=SYSTEM_FILE)
+    if not named and _TEMPORARY.search(name):
+        return Found(path, met_at, outcome="skipped", reason="a temporary file")
+    return Found(path, met_at, signature, size)
+
+
+def _members(archive: str, met_at: str) -> Iterator[Found]:
+    for path, member in archives.walk(archive):
+        name = met_at + path[len(archive) :]
+        if isinstance(member, InputError):
+            yield Found(path, name, outcome="failed", reason=str(member))
+        else:
+            yield _judged(path, name, member.signature, member.size)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     """What a folder shows, last name first. An index's cache shows nothing."""
     with os.scandir(folder) as entries:
-        listed = sorted((entry for entry in entries if not source.is_hidden(entry.name)), key=lambda entry: entry.name)
+        listed = sorted(
+            (entry for entry in entries if not file_types.is_hidden(entry.name)), key=lambda entry: entry.name
+        )
     return [] if folder.endswith(".cache") and any(entry.name == SIDECAR_MARK for entry in listed) else listed[::-1]

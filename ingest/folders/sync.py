@@ -6,6 +6,7 @@ import logging
 import shlex
 from collections import Counter
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,8 @@ from lexspace.store.files import FileRecord, Problem
 from lexspace.store.prepared import Prepared
 from lexspace.text import source
 from lexspace.text.documents import ReadingOptions
-from lexspace.text.reading import Reading
+from lexspace.text.file_types import NotTextError
+from lexspace.text.reading import Reading, in_turn
 from lexspace.text.words.rule import WORDS
 
 if TYPE_CHECKING:
@@ -83,18 +85,22 @@ class _Sync:
         change = Change(removed=[rows[file] for file in plan.change.forgotten], catalogue=plan.change)
         reads: list[FileRead] = []
         done, total = 0, sum(task.found.size for task in plan.tasks)
-        for task in sorted(plan.tasks, key=lambda task: task.options.corpus):
-            from lexspace.ingest.folders.files import FileRead
+        # A corpus at a time, and otherwise in the order of the walk, which is an archive's own.
+        corpora = {name: place for place, name in enumerate(dict.fromkeys(task.options.corpus for task in plan.tasks))}
+        tasks = sorted(plan.tasks, key=lambda task: corpora[task.options.corpus])
+        files = ((task.found.path, task.options) for task in tasks)
+        with closing(in_turn(files, update.draft.settings.rule, update.workers)) as readings:
+            for reading, task in zip(readings, tasks, strict=True):
+                from lexspace.ingest.folders.files import FileRead
 
-            if update.intake.tokens >= update.workers.commit_tokens:
-                self._commit(update, change, reads, is_last=False)
-                change, reads = Change(), []
-            update.workers.report("Reading", done, total)
-            reads.append(
-                FileRead(task, self._record(update, task), rows[task.record.id] if task.record else np.zeros(0, int))
-            )
-            reads[-1].read(update)
-            done += task.found.size
+                if update.intake.tokens >= update.workers.commit_tokens:
+                    self._commit(update, change, reads, is_last=False)
+                    change, reads = Change(), []
+                update.workers.report("Reading", done, total)
+                old_rows = rows[task.record.id] if task.record else np.zeros(0, int)
+                reads.append(FileRead(task, self._record(update, task), old_rows))
+                reads[-1].read(update, reading)
+                done += task.found.size
         self._commit(update, change, reads, is_last=True)
 
     def _record(self, update: Update, task: Task) -> FileRecord:
@@ -115,7 +121,7 @@ class _Sync:
             self._summary.replaced += 1
 
     def note_error(self, task: Task, error: InputError) -> None:
-        skipped = isinstance(error, source.NotTextError) and not task.record
+        skipped = isinstance(error, NotTextError) and (not task.record or self.plan.was_misread(task))
         reason = str(error)
         if isinstance(error, source.EncodingError):
             reason = f"{error.fault}. Name the encoding of this file alone, as in `{self._command_for(task)}`"
@@ -127,13 +133,22 @@ class _Sync:
         words = ["lexspace", "ingest", request.route(found) or found.path, "--index", str(self._catalogue.index)]
         if not scan.is_within(found.path, self.plan.choices.folders):
             changed = task.options._asdict().items() - ReadingOptions()._asdict().items()
-            words += [f"{flag(name)}={value}" for name, value in sorted(changed) if name != "encoding"]
+            words += [
+                flag(name) if value is True else f"{flag(name)}={value}"
+                for name, value in sorted(changed)
+                if name != "encoding"
+            ]
         return shlex.join([*words, "--encoding", "windows-1252"])
 
     def _finish(self, read: FileRead, change: Change) -> None:
         task, record = read.task, read.record
         if read.error:
             self.note_error(task, read.error)
+            if task.record and isinstance(read.error, NotTextError) and self.plan.was_misread(task):
+                change.catalogue.forgotten.append(record.id)
+                change.removed.append(read.old_rows)
+                self._summary.removed += 1
+                self._summary.tokens -= task.record.tokens
             return
         change.catalogue.records.append(record)
         self.tally_read(task)

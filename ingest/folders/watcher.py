@@ -22,7 +22,7 @@ from lexspace.numeric.workers import Workers
 from lexspace.results import Summary
 from lexspace.store.database import Database
 from lexspace.store.prepared import Prepared
-from lexspace.text import source
+from lexspace.text import file_types
 
 log = logging.getLogger("lexspace")
 
@@ -75,7 +75,7 @@ class Hints(events.FileSystemEventHandler):
         names = path[len(self._root) :].split(os.sep)
         if not scan.is_under(path, self._root) or any(scan.is_under(path, own) for own in self._own):
             return
-        if any(source.is_hidden(name) or name.endswith(".duckdb.cache") for name in names):
+        if any(file_types.is_hidden(name) or name.endswith(".duckdb.cache") for name in names):
             return
         now = time.monotonic()
         with self._lock:

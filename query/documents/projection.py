@@ -115,7 +115,7 @@ class Projector:
     def no_known_word(self, what: str) -> InputError:
         return InputError(f"No word of {what} has a vector in the space {self.scorer.space.name!r}.")
 
-    def _projections(self, read: list[tuple[str | None, Document]]) -> list[Projection]:
+    def _projections(self, read: Sequence[tuple[str | None, Document]]) -> list[Projection]:
         weighted, coverage = self.bags([str(document.text) for _, document in read])
         if not coverage.any():
             raise self.no_known_word(", ".join(dict.fromkeys(path or "the text" for path, _ in read)) or "the text")
@@ -140,7 +140,7 @@ class Projector:
     def texts(self, texts: Sequence[str]) -> list[Projection]:
         return self._projections([(None, Document(number, text)) for number, text in enumerate(texts, 1)])
 
-    def _read(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[list[Document]]:
+    def _read(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[list[tuple[str, Document]]]:
         from lexspace.text.reading import read_documents
 
         return read_documents(paths, reading, self._view.settings.rule)
@@ -148,7 +148,7 @@ class Projector:
     def files(self, paths: list[FilePath], reading: Mapping[str, Any]) -> list[Projection]:
         read = zip(paths, self._read(paths, reading), strict=True)
         return self._projections(
-            [(os.fspath(path), item) for path, items in read for item in items or [Document(1, "")]]
+            [item for path, items in read for item in items or [(os.fspath(path), Document(1, ""))]]
         )
 
     def similarity(self, texts: Mapping[str, str]) -> Similarity:
@@ -162,13 +162,15 @@ class Projector:
 
     def file_similarity(self, a: FilePath, b: FilePath, reading: Mapping[str, Any]) -> Similarity:
         read = zip((a, b), self._read([a, b], reading), strict=True)
-        return self.similarity({os.fspath(path): "\n".join(str(item.text) for item in items) for path, items in read})
+        return self.similarity(
+            {os.fspath(path): "\n".join(str(item.text) for _, item in items) for path, items in read}
+        )
 
     def evaluate(self, texts: FilePath, scores: FilePath, encoding: str) -> DocumentScore:
         from lexspace.query.evaluation import testsets
 
         (lines,) = self._read([texts], {"unit": "line", "encoding": encoding, "layout": "text"})
-        weighted, coverage = self.bags([str(line.text) for line in lines])
+        weighted, coverage = self.bags([str(line.text) for _, line in lines])
         human = testsets.read_score_matrix(scores, weighted.height, encoding)
         directions = unit(self.project(weighted))
         first, second = np.triu_indices(len(directions), 1)

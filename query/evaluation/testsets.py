@@ -5,6 +5,7 @@ import logging
 import math
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from lexspace.errors import InputError
 from lexspace.numeric.arrays import Array
 from lexspace.text import source
+from lexspace.text.file_types import is_hidden, is_system_file
 
 log = logging.getLogger("lexspace")
 
@@ -52,23 +54,29 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _pair(line: str) -> tuple[str, str, float] | None:
-    """Two words and the first number after them, under the first delimiter that gives such."""
+def _pair(line: str) -> tuple[tuple[str, str, float], int] | None:
+    """Two words and the first number after or else before them, with that number's column."""
     for delimiter in _DELIMITERS:
         cells = [cell for cell in _cells(line, delimiter) if cell]
         # Data frames are saved with a column of row numbers.
         cells = cells[1:] if len(cells) > 3 and cells[0].isdigit() and _number(cells[2]) is None else cells
-        scores = [score for cell in cells[2:] if (score := _number(cell)) is not None]
-        if scores:
-            return cells[0], cells[1], scores[0]
+        numbers = list(map(_number, cells))
+        for column, score in enumerate(numbers):
+            if column > 1 and score is not None:
+                return (cells[0], cells[1], score), column
+        if len(cells) == 3 and numbers[0] is not None and numbers[1] is None:
+            return (cells[1], cells[2], numbers[0]), 0
     return None
 
 
 def read_pairs(path: source.FilePath, encoding: str) -> list[tuple[str, str, float]]:
+    lines = [(number, line, _pair(line)) for number, line in _content(path, encoding)]
+    # A header may number the raters' columns, but it has a name where the others have their score.
+    columns = Counter(found[1] for _, _, found in reversed(lines) if found)
     pairs: list[tuple[str, str, float]] = []
-    for place, (number, line) in enumerate(_content(path, encoding)):
-        if pair := _pair(line):
-            pairs.append(pair)
+    for place, (number, line, found) in enumerate(lines):
+        if found and (pairs or found[1] == columns.most_common(1)[0][0]):
+            pairs.append(found[0])
         elif pairs or place >= _TITLE_LINES:
             raise InputError(f"{path}: line {number} is not two words and a score: {line[:60]!r}")
         else:
@@ -82,8 +90,10 @@ def read_questions(path: source.FilePath, encoding: str) -> dict[str, list[list[
     """Analogy questions by section: a file's `: name` lines, or else the file's own name."""
     paths = [Path(path)]
     if paths[0].is_dir():
-        listed = [item for item in sorted(paths[0].iterdir()) if item.is_file() and not source.is_hidden(item.name)]
-        paths = [item for item in listed if ".txt" in item.suffixes] or listed
+        listed = [item for item in sorted(paths[0].iterdir()) if item.is_file() and not is_hidden(item.name)]
+        paths = [item for item in listed if ".txt" in item.suffixes] or [
+            item for item in listed if not is_system_file(item.name)
+        ]
     sections: dict[str, list[list[str]]] = {}
     for file in paths:
         section = re.sub(r"(\.txt)?(\.(gz|bz2|xz|zst))?$", "", file.name)

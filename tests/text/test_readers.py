@@ -20,7 +20,7 @@ LINES = ["one café", "two three"]
 
 
 def read(path, **options):
-    return [document.text for document in read_documents([path], options, WORDS)[0]]
+    return [document.text for _, document in read_documents([path], options, WORDS)[0]]
 
 
 @pytest.mark.parametrize(

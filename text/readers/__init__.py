@@ -1,1 +1,1 @@
-"""One module a layout of file. Each has a `READER`, and a line in `registry`."""
+"""One module a layout of file. Each has a function that yields documents, and a line in `registry`."""

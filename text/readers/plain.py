@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lexspace.text.documents import Document, Unit
-from lexspace.text.readers.base import Content, Reader
+from lexspace.text.readers.base import Content
 from lexspace.text.words import tokeniser
 
 # Some text, and whether it ends its document.
@@ -42,9 +42,9 @@ def _until_end(first: str, fragments: Iterator[_Fragment]) -> Iterator[str]:
             return
 
 
-def _read(content: Content) -> Iterator[Document]:
+def cut(chunks: Iterable[str], content: Content) -> Iterator[Document]:
     """Blank stretches are no documents, and take no number."""
-    fragments, number, space = _fragments(content.text(), content.options.unit), 0, ""
+    fragments, number, space = _fragments(chunks, content.options.unit), 0, ""
     for text, ends in fragments:
         if tokeniser.is_blank(text, content.rule):
             space = "" if ends else (space + text)[-_KEPT_SPACE:]
@@ -56,4 +56,5 @@ def _read(content: Content) -> Iterator[Document]:
         yield Document(number, text if ends else _until_end(text, fragments))
 
 
-READER = Reader(_read, recognises=lambda content: True, takes=("unit",))
+def read(content: Content) -> Iterator[Document]:
+    return cut(content.text(), content)

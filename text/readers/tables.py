@@ -3,20 +3,22 @@
 import csv
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 from lexspace.errors import InputError
 from lexspace.text import cells, records, source, table_rows
-from lexspace.text.documents import Document
-from lexspace.text.readers.base import Content, Reader
+from lexspace.text.documents import Document, ReadingOptions
+from lexspace.text.readers.base import Content
 from lexspace.text.table_rows import DELIMITERS, HEADER_LINES, Header
 
 # Each column's type is found from the rows that hold this much text.
 _SAMPLE_CHARACTERS = 4_000_000
 
 
-def _header(opening: list[str], delimiters: str, field: str | None) -> Header:
-    return table_rows.find_header(opening, delimiters, field, partial(records.text_names, field=field))
+def _header(opening: list[str], delimiters: str, options: ReadingOptions) -> Header:
+    if options.no_header:
+        return table_rows.absent_header(opening, delimiters, options.field)
+    return table_rows.find_header(opening, delimiters, options.field, partial(records.text_names, field=options.field))
 
 
 def _sample(rows: Iterator[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
@@ -27,15 +29,12 @@ def _sample(rows: Iterator[tuple[int, list[str]]]) -> list[tuple[int, list[str]]
     return taken
 
 
-def _read(delimiters: str, content: Content) -> Iterator[Document]:
-    lines, omitted = source.split_lines(content.text()), content.omitted
-    opening = list(islice(lines, HEADER_LINES))
-    if not "".join(opening).strip():
-        return
-    header = _header(opening, delimiters, content.options.field)
-    names = [name.strip() for name in header.names]
+def documents(
+    names: list[str], rows: Iterator[tuple[int, list[str]]], content: Content, numbers: Iterator[int]
+) -> Iterator[Document]:
+    """Of rows of cells, each with its line."""
+    omitted = content.omitted
     schema = records.Schema(names, records.text_names(names, content.options.field), content.options, omitted)
-    rows = iter(table_rows.Rows(opening, lines, header, omitted))
     sample = _sample(rows)
     # Of two columns with one name, the first is meant.
     places = {name: names.index(name) for name in names}
@@ -46,7 +45,7 @@ def _read(delimiters: str, content: Content) -> Iterator[Document]:
     }
     columns = [(name, place, converters.get(name, str)) for name, place in places.items()]
     least, good = min(places[name] for name in schema.text) + 1, 0
-    for number, (line, row) in enumerate(chain(sample, rows), 1):
+    for (line, row), number in zip(chain(sample, rows), numbers, strict=False):
         if len(row) < least or "".join(row[len(names) :]).strip():
             omitted.add_record(f"line {line}", f"{len(row)} fields, not {len(names)}" if row else "unbalanced quotes")
             continue
@@ -57,18 +56,26 @@ def _read(delimiters: str, content: Content) -> Iterator[Document]:
     omitted.refuse_if_most(good)
 
 
-def _recognises(content: Content) -> bool:
+def _read(delimiters: str, content: Content) -> Iterator[Document]:
+    lines = source.split_lines(content.text())
+    opening = list(islice(lines, HEADER_LINES))
+    if not "".join(opening).strip():
+        return iter(())
+    rows = table_rows.Rows(opening, lines, _header(opening, delimiters, content.options), content.omitted)
+    return documents([name.strip() for name in rows.names], iter(rows), content, count(1))
+
+
+read_csv, read_tsv = partial(_read, DELIMITERS), partial(_read, "\t")
+
+
+def recognises(content: Content) -> bool:
     """Spreadsheets save tables as .txt too. The first line must name the field, and most after it be as wide."""
-    if not content.options.field:
-        return False
-    opening = content.head.split("\n", HEADER_LINES)[:HEADER_LINES]
+    opening = content.glimpse.split("\n", HEADER_LINES)[:HEADER_LINES]
     try:
-        header = _header(opening[:1], DELIMITERS, content.options.field)
-    except InputError:
+        header = _header(opening if content.options.no_header else opening[:1], DELIMITERS, content.options)
+        widths = [len(row) for row in csv.reader(opening, delimiter=header.delimiter) if row]
+    except (InputError, csv.Error):
         return False
-    widths = [len(row) for row in csv.reader(opening, delimiter=header.delimiter) if row]
-    return len(header.names) > 1 and 2 * widths.count(len(header.names)) > len(widths)
-
-
-CSV_READER = Reader(partial(_read, DELIMITERS), _recognises, takes=("field",))
-TSV_READER = Reader(partial(_read, "\t"), takes=("field",))
+    # R leaves its header one name short.
+    fitting = sum(width - len(header.names) in (0, 1 if header.delimiter == "\t" else 0) for width in widths)
+    return len(header.names) > 1 and 2 * fitting > len(widths)

@@ -1,0 +1,33 @@
+"""OpenDocument text, with its tracked changes accepted. Notes follow the text; headers and comments are left out."""
+
+from collections.abc import Iterator
+
+from lexspace.text.documents import Document
+from lexspace.text.file_types import NotTextError
+from lexspace.text.readers import prose, trees
+from lexspace.text.readers.base import Content
+from lexspace.text.readers.trees import Element
+
+_UNSHOWN = "annotation tracked-changes note-citation table-of-content ruby-text binary-data desc forms hidden-text"
+_PICTURE_TITLE = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}title"
+_MARKS = {"s": " ", "tab": " ", "line-break": prose.LINE}
+
+
+def work(root: Element, meta: Element | None) -> prose.Work:
+    body = root.find("{*}body")
+    trees.drop(body, _UNSHOWN)
+    trees.drop_each(body, body.iter(_PICTURE_TITLE))
+    trees.move_to_end(body, "note text-box")
+    for element in body.iter(*trees.tags(_MARKS)):
+        element.text = _MARKS[trees.name_of(element)]
+    for block in body.iter(*trees.tags("p h")):
+        trees.set_apart(block, prose.BLOCK)
+    stated = (trees.first_text(meta, names) for names in ("title", "initial-creator creator", "creation-date date"))
+    return prose.Work(prose.tidied(trees.text_of(body)), prose.described(*stated))
+
+
+def read(content: Content) -> Iterator[Document]:
+    package = trees.Package(content.data())
+    if "META-INF/manifest.xml" in package.names and b"encryption-data" in package.read("META-INF/manifest.xml"):
+        raise NotTextError(trees.LOCKED)
+    return prose.documents([work(package.tree("content.xml"), package.optional_tree("meta.xml"))], content)
