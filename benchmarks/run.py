@@ -19,6 +19,7 @@ import changing  # noqa: E402
 import corpora  # noqa: E402
 import living  # noqa: E402
 import meaning  # noqa: E402
+import reading  # noqa: E402
 import scaling  # noqa: E402
 from measure import HERE, lexspace, peer  # noqa: E402
 
@@ -26,6 +27,7 @@ from measure import HERE, lexspace, peer  # noqa: E402
 PARTS = {
     "build": (building.build, ()),
     "quality": (building.quality, ("data",)),
+    "readers": (reading.readers, ()),
     "exchange": (building.exchange, ()),
     "commands": (asking.commands, ()),
     "load": (asking.load, ("second",)),

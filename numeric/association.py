@@ -7,6 +7,8 @@ from lexspace.numeric.arrays import Array, divide
 Counts = Array | float
 
 SIF_SMOOTHING = 5e-5
+# Taking all of the mean out of a text's vector would leave nothing of one that is most of its corpus.
+MEAN_TAKEN = 0.6
 
 
 def smooth_inverse_frequency(probabilities: Array) -> Array:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array
+from lexspace.numeric import alignment
+from lexspace.numeric.arrays import Array, offsets_of, positions_by_id
 from lexspace.store.lexicon import Lexicon, hash_words
 from lexspace.store.prepared import Prepared
 from lexspace.store.spaces import GIVEN, Space
-from lexspace.store.text import Text
+from lexspace.store.text import Text, windows_at
 
 if TYPE_CHECKING:
     from lexspace.numeric.windows import Windows
@@ -22,6 +23,8 @@ R = TypeVar("R")
 
 # About this many sums are worked out in one piece.
 BLOCK_ENTRIES = 3_000_000
+
+_EXCERPTS, _EXCERPT_REACH = 3_000, 150
 
 _INCLUDED, _EXCLUDED = GIVEN + "included", GIVEN + "excluded"
 
@@ -63,6 +66,20 @@ class Job:
         """The words that have a vector, by rising id."""
         counts, least = self.lexicon.counts, self.space.min_count
         return self.admitted(np.flatnonzero(counts >= least) if among is None else among[counts[among] >= least])
+
+    def rotation(self, ids: Array, new: Array, old: Array) -> Array | None:
+        """What turns these words' new vectors, and those of texts, towards their old ones, which may be zeros."""
+        if not old.any():
+            return None
+        stretches = self.text.stretches
+        before = offsets_of(stretches.stops - stretches.starts)
+        picked = np.linspace(0, stretches.size - 1, _EXCERPTS).astype(np.int64)
+        owners = before.searchsorted(picked, "right") - 1
+        places = stretches.starts[owners] + picked - before[owners]
+        excerpts = windows_at(self.text.tokens, places, _EXCERPT_REACH, _EXCERPT_REACH)
+        return alignment.procrustes(
+            new, old, self.lexicon.shares(ids), positions_by_id(ids, len(self.lexicon))[excerpts]
+        )
 
     def over_windows(
         self, stage: str, ids: Array, parts: Sequence[slice], column_of: Array, finish: Callable[[slice, Windows], R]

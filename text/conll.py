@@ -22,6 +22,7 @@ _DOCUMENT_ID = re.compile(r"""\bid\s*=\s*(?:"([^"]*)"|'([^']*)'|([^>]*))""")
 _WRITTEN = r"^#\s*text\s*=\s*"
 _GLUED = "SpaceAfter=No"
 _NO_NUMBER = "expected a token number; if the file has none, try --layout vertical"
+_LEAST_PIECE = 500_000
 _LONGEST_RANGE = 100
 _DIGITS = r"^[0-9]{1,9}$"
 
@@ -66,6 +67,8 @@ def sentences(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
     line, held = 1, ""
     for piece in source.whole_lines(chunks):
         held += piece
+        if len(held) < _LEAST_PIECE:
+            continue
         if cut := next((place + 1 for start in _SENTENCE_STARTS if (place := held.rfind(start)) > 0), 0):
             yield line, held[:cut]
             line, held = line + held.count("\n", 0, cut), held[cut:]

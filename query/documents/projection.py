@@ -11,7 +11,7 @@ import numpy as np
 from lexspace.errors import InputError, require_choice
 from lexspace.numeric import metrics
 from lexspace.numeric.arrays import Array, SparseRows, divide, unit
-from lexspace.numeric.association import smooth_inverse_frequency
+from lexspace.numeric.association import MEAN_TAKEN, smooth_inverse_frequency
 from lexspace.query.documents import bags
 from lexspace.query.options import Scope, Weighting
 from lexspace.query.view import View
@@ -25,8 +25,6 @@ log = logging.getLogger("lexspace")
 
 # With fewer documents, their frequencies say too little about words.
 _TELLING_DOCUMENTS = 1_000
-# Taking out all of the mean would leave nothing of a text that is most of its corpus.
-_MEAN_TAKEN = 0.6
 # With few words looked up, searching the lexicon for each is quicker than building a table of it.
 _FEW_WORDS = 40
 
@@ -81,7 +79,7 @@ class Projector:
         if self.weighting in ("tf", "binary") or not isinstance(self.scorer, VectorScorer) or len(slots) < 2:
             slots = slots[:0]
         weights = (self.word_weights * self.scorer.probabilities())[slots]
-        return SparseRows(np.array([0, len(slots)]), slots, (_MEAN_TAKEN * weights / weights.sum()).astype(np.float32))
+        return SparseRows(np.array([0, len(slots)]), slots, (MEAN_TAKEN * weights / weights.sum()).astype(np.float32))
 
     @cached_property
     def _mean(self) -> Array:

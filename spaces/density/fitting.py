@@ -94,10 +94,12 @@ def _rotation(job: Job, contexts: Array) -> Array | None:
     before, dimensions = job.space.basis, job.space.dimensions
     if not len(job.space.rows):
         return None
-    ids, _, places = np.intersect1d(contexts[: alignment.ANCHORS], before["contexts"], return_indices=True)
-    old = Codes(before["codes"], before["scales"]).take(places)[:, :dimensions]
+    ids = contexts[: alignment.ANCHORS]
     new = _directions(job, ids, None)[:, :dimensions]
-    return alignment.procrustes(new, old, job.lexicon.shares(ids)) if len(ids) else None
+    _, known, places = np.intersect1d(ids, before["contexts"], return_indices=True)
+    old = np.zeros_like(new)
+    old[known] = Codes(before["codes"], before["scales"]).take(places)[:, :dimensions]
+    return job.rotation(ids, new, old)
 
 
 def fit(job: Job) -> Fitted:

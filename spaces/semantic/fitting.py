@@ -124,10 +124,11 @@ def _aligned(job: Job, basis: dict[str, Array], found: Iterator[_Block]) -> Fitt
     """The basis keeps the SVD's own axes. The rotation comes last, so that it adds no rounding of its own."""
     before = job.space.rows
     if isinstance(before, VectorRows) and (first := next(found, None)):
-        slots = before.slots(first[0][: alignment.ANCHORS])
-        if (known := np.flatnonzero(slots >= 0)).size:
-            shares = job.lexicon.shares(first[0][known])
-            basis["rotation"] = alignment.procrustes(first[1][known], before.vectors(slots[known]), shares)
+        ids, new = (part[: alignment.ANCHORS] for part in first)
+        slots, old = before.slots(ids), np.zeros_like(new)
+        old[slots >= 0] = before.vectors(slots[slots >= 0])
+        if (turn := job.rotation(ids, new, old)) is not None:
+            basis["rotation"] = turn
         found = chain([first], found)
     rotation = basis.get("rotation")
     return Fitted(basis, job.workers.map(lambda b: VectorRows.of_units(b[0], alignment.turned(b[1], rotation)), found))

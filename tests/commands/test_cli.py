@@ -76,7 +76,7 @@ def test_failures_have_a_message_and_a_status_and_make_no_index(command, status)
 
 
 def test_hostile_words_stay_text(corpus):
-    write(corpus / "\x1b[31m.pdf", "%PDF-")
+    write(corpus / "\x1b[31m.gif", "GIF89a")
     write(corpus / "a.txt", " ".join(["x", *HOSTILE] * 6))
     notes = run("ingest", corpus, "--tokens", "whitespace").stderr
     asked = ("query", "neighbours", "x")

@@ -13,6 +13,7 @@ from lexspace.query.evaluation import testsets
 from lexspace.spaces.cdt.project import read_project
 from lexspace.spaces.random.index_vectors import read_index_vectors
 from lexspace.text.reading import read_documents
+from lexspace.text.words.rule import WORDS
 
 WORDS = ["Paris", "paris", "\u00a0", "1999"]
 MATRIX = np.arange(12, dtype="<f4").reshape(4, 3) / 4 - 1
@@ -130,8 +131,10 @@ JAVA += (
 PARSERS = {
     "vectors": lambda path: list(VectorFile(path).entries()),
     "index vectors": lambda path: read_index_vectors(path, None),
-    "parsed": lambda path: read_documents([path], {"layout": "parsed"}, "words"),
-    "csv": lambda path: read_documents([path], {"layout": "csv"}, "words"),
+    "parsed": lambda path: read_documents([path], {"layout": "parsed"}, WORDS),
+    "csv": lambda path: read_documents([path], {"layout": "csv"}, WORDS),
+    "records": lambda path: read_documents([path], {"layout": "jsonl"}, WORDS),
+    "any": lambda path: read_documents([path], {}, WORDS),
     "project": read_project,
 }
 SEEDS = [
@@ -144,6 +147,11 @@ SEEDS = [
     ("index vectors", b'{"dimensions": 4, "vectors": {"a": {"plus": [0], "minus": [3]}}}'),
     ("parsed", conll([[[("a", 2, "det"), ("b", 0, "root")]]] * 2).encode()),
     ("csv", b'id,text\n1,"a\nb"\n2,c\n'),
+    ("parsed", b"# text = ab\n1-2\tab\t_\n1\ta\ta\tX\tX\t_\t2\tx\t_\t_\n2\tb\tb\tX\tX\t_\t0\tx\t_\t_\n"),
+    ("records", b'{"a": {"b": [{"text": ["x", {"text": "y"}]}]}, "columns": [1], "data": [[2]]}'),
+    ("records", b'{"id": {"0": 1}, "text": {"0": "x"}}'),
+    ("any", b'<text id="a" n="1">\n<s>\nx\tN\n<g/>\ny\tN\n</s>\n</text>\n'),
+    ("any", b'<doc id="1" url="u" title="t">\nx\n</doc>\n'),
     ("project", b'<hyperparameters>\ndimensionality="2"\n<mode index="1" name="s">\n<deprelations>\nnsubj\n'),
 ]
 EDITS = st.lists(

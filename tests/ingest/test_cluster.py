@@ -34,12 +34,13 @@ def cluster():
 def test_a_cluster_gives_the_same_counts_even_if_a_worker_dies(cluster, index, corpus):
     for number in range(6):
         write(corpus / f"{number}.txt", zipfian(number, 60_000, words=400))
+    write(corpus / "page.html", "<p>one<p>two")
     index.ingest(corpus, unit="line")
     workers = cluster.start(2)
     spread = Index("spread.duckdb", progress=lambda stage, *_: stage == "Counting" and workers[0].kill())
     spread.ingest(corpus, unit="line", scheduler=cluster.scheduler_address)
     assert workers[0].wait(10) == -9
-    assert {"tokenise", "pairs"} <= set(cluster.scheduler.task_prefixes)
+    assert {"extract", "tokenise", "pairs"} <= set(cluster.scheduler.task_prefixes)
     names = ("documents", "words", "cooccurrences")
     assert views(spread.path, names) == views(index.path, names)
 

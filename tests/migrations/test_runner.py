@@ -9,7 +9,8 @@ import time
 import duckdb
 import numpy as np
 import pytest
-from support import PROGRAM, ROOT, VIEWS, assert_sound, conll, run, select, topical, unprivileged, write
+from samples import pdf
+from support import PROGRAM, ROOT, VIEWS, assert_sound, conll, run, select, topical, unprivileged, views, write
 
 from lexspace import Index, LexspaceError
 from lexspace.migrations import runner
@@ -45,14 +46,18 @@ def inputs(folder):
     write(folder / "vectors.txt", "3 2\nCat 1 0\ndog 1 1\nsea 0 1\n")
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """The index, without the files that it was made from, and the neighbours that it gave."""
-    folder = tmp_path_factory.mktemp("released")
+def unpack_release(folder):
     archive = subprocess.run(["git", "-C", ROOT, "archive", "--prefix=lexspace/", RELEASE], capture_output=True)
     if archive.returncode:
         pytest.skip("the first release is not in this checkout's history")
+    folder.mkdir(exist_ok=True)
     subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True)
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """The index, without the files that it was made from, and the neighbours that it gave."""
+    unpack_release(folder := tmp_path_factory.mktemp("released"))
     inputs(folder)
     answers = run(FILLING, json.dumps(ASKED), program=[sys.executable, "-c"], cwd=folder).stdout
     shutil.rmtree(folder / "text")
@@ -118,3 +123,28 @@ def test_a_failing_migration_leaves_the_file_as_it_was(earlier):
     with pytest.raises(LexspaceError, match="store_document"):
         Index(earlier).status()
     assert earlier.read_bytes() == before
+
+
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_an_upgrade_gives_todays_words_and_the_next_ingest_todays_readers(tmp_path, is_read_only):
+    unpack_release(home := tmp_path / "earlier")
+    for folder in (home, tmp_path / "fresh"):
+        write(folder / "text" / "a.txt", topical(0) + "日本の首都 10,000 l'histoire " * 9)
+        write(folder / "text" / "b.txt", "govern-\nment " * 2_000)
+        write(folder / "other" / "c.html", "<p>otters</p>")
+        write(folder / "other" / "d.pdf", pdf([["swim"]]))
+        write(folder / "other" / "desktop.ini", "[no]")
+        write(folder / "other" / "e.css", "p {}")
+    run("ingest", "text", "other", program=[sys.executable, "lexspace/cli.py"], cwd=home)
+    shutil.rmtree(home / "text")
+    if is_read_only:
+        subprocess.run(["chmod", "-R", "a-w", home], check=True)
+    found = run("query", "concordance", "日本", "--format", "csv", program=[*unprivileged(), *PROGRAM], cwd=home)
+    assert len(found.stdout.splitlines()) == 1 + 9
+    if not is_read_only:
+        with Index(home / "lexspace.duckdb") as index, Index(tmp_path / "fresh" / "i.duckdb") as fresh:
+            assert index.neighbours("government")
+            index.ingest(home / "other")
+            fresh.ingest([tmp_path / "fresh" / "text", tmp_path / "fresh" / "other"])
+            assert views(index.path) == views(fresh.path)
+            assert_sound(index)

@@ -16,7 +16,8 @@ def agreement(before, after):
 def test_procrustes_finds_a_known_rotation():
     random = np.random.default_rng(0)
     points, rotation = random.standard_normal((50, 8)), np.linalg.qr(random.standard_normal((8, 8)))[0]
-    np.testing.assert_allclose(procrustes(points, points @ rotation, random.random(50)), rotation, atol=1e-5)
+    found = procrustes(points, points @ rotation, random.random(50), random.integers(-1, 50, (9, 9)))
+    np.testing.assert_allclose(found, rotation, atol=1e-5)
 
 
 def test_a_refit_keeps_the_axes_and_changes_no_similarity(index, corpus):

@@ -23,7 +23,8 @@ ARCS = "SELECT word, relation, neighbour, count FROM arcs ORDER BY ALL"
 @pytest.mark.parametrize("content", [CONLLU, CONLLU.replace("\t", "  "), CONLLU.replace("\n", "\r\n")])
 def test_conllu(index, corpus, content):
     index.ingest(write(corpus / "unnamed", content))
-    assert documents_of(index.path) == [["dogs", "were", "not", "fed"], ["go"]]
+    assert documents_of(index.path) == [["dogs", "weren't", "fed"], ["go"]]
+    assert index.document("one")[0].document == 1
     assert select(index.path, ARCS) == [
         ("be", "aux-1", "feed", 1),
         ("dog", "nsubj:pass-1", "feed", 1),
@@ -61,5 +62,27 @@ def test_a_treebank_gives_the_arcs_of_a_plain_loop(index):
         == expected
     )
     assert index.status()[0].documents == text.count("# newdoc")
+    written = [line[9:] for line in text.splitlines() if line.startswith("# text = ")]
+    assert "".join(row.text for row in index.sql("FROM passages ORDER BY passage")).splitlines() == written
     index.space_add("cdt", "cdt")
     assert index.neighbours("food", space="cdt")
+
+
+def test_text_is_as_it_was_written_even_without_a_comment(index, corpus):
+    forms = ["1-2\tVámonos", "1\tVamos", "2\tnos", "3-4\tal", "3\ta", "4\tel", "5\tmar", "6\t."]
+    lines = [f"{form}\t_\t_\t_\t_\t0\troot\t_\t{'SpaceAfter=No' if 'mar' in form else '_'}\n" for form in forms]
+    index.ingest(write(corpus / "a.conllu", "".join(lines)))
+    assert index.document("corpus/a.conllu#1")[0].text == "Vámonos al mar.\n"
+
+
+def test_under_whitespace_the_words_are_the_treebanks_own(index, corpus):
+    index.ingest(write(corpus / "a.conllu", CONLLU), tokens="whitespace")
+    assert documents_of(index.path) == [["Dogs", "were", "not", "fed"], ["Go"]]
+
+
+def test_conllu_plus(index, corpus):
+    write(corpus / "a", "# global.columns = ID FORM UPOS\n1\tOtters\tNOUN\n2\tswim\tVERB\n")
+    write(corpus / "b.conllup", "# global.columns = FORM ID DEPREL HEAD\nHerons\t1\tnsubj\t2\nwade\t2\troot\t0\n")
+    index.ingest(corpus)
+    assert documents_of(index.path) == [["otters", "swim"], ["herons", "wade"]]
+    assert select(index.path, ARCS) == [("herons", "nsubj-1", "wade", 1), ("wade", "nsubj", "herons", 1)]

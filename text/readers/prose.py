@@ -33,19 +33,22 @@ def tidied(marked: str) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _moment(text: str) -> date | int | str:
+def _moment(text: str) -> date | int | str | None:
     if day := _DAY.match(text):
         with suppress(ValueError):
             return date(*map(int, day.groups()))
-    return int(text) if re.fullmatch("[0-9]{4}", text) else text
+    if re.fullmatch("[0-9]{4}", text):
+        return int(text)
+    return text if re.search("[0-9]{4}", text) else None
 
 
 def described(title: str | None = None, author: str | None = None, date: str | None = None) -> dict[str, Any]:
-    """The fields that are known. A date that is only a year is a number."""
+    """The fields that are known. A date that is only a year is a number, and one with no year is none."""
     given = {"title": title, "author": author, "date": date}
     texts = {name: " ".join(text.replace("\0", "").split()) for name, text in given.items() if text}
     texts = {name: text for name, text in texts.items() if 0 < len(text) <= limits.FIELD_CHARACTERS}
-    return {name: _moment(text) if name == "date" else text for name, text in texts.items()}
+    values = {name: _moment(text) if name == "date" else text for name, text in texts.items()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def documents(works: Iterable[Work], content: Content) -> Iterator[Document]:

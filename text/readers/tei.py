@@ -55,7 +55,8 @@ def _text(body: Element) -> str:
     trees.drop(body, _UNREAD)
     _choose_readings(body)
     _mark_breaks(body)
-    trees.drop_each(body, (ref for ref in body.iter("{*}ref") if _is_note_mark(ref)))
+    for mark in filter(_is_note_mark, body.iter("{*}ref")):
+        trees.set_apart(mark, " ")
     trees.move_to_end(body, "note")
     words = list(body.iter("{*}w"))
     # Some tagged texts spell out their spaces, and in others each word is only an element.
