@@ -29,7 +29,10 @@ _BARE = {
     ),
     "pdf": ("import pypdfium2 as p", "[page.get_textpage().get_text_range() for page in p.PdfDocument(f)]"),
     "srt": ("import pysubs2", "[cue.plaintext for cue in pysubs2.load(str(f))]"),
-    "xlsx": ("import python_calamine as c", "c.load_workbook(f).get_sheet_by_index(0).to_python()"),
+    "xlsx": (
+        "import python_calamine as c",
+        "c.load_workbook(f).get_sheet_by_index(0, load_merged_cells=False).to_python()",
+    ),
     "parquet": ("import pyarrow.parquet as p", "p.read_table(f).to_pylist()"),
     "json": ("import json", "json.loads(f.read_text())"),
     "vrt": ("", "[line.partition('\\t')[0] for line in f.read_text().splitlines()]"),

@@ -7,8 +7,8 @@ from lexspace.text.documents import Document, Markup
 from lexspace.text.omissions import Omissions
 
 _HTML = re.compile(r"<br ?/?>|</(?:p|a|div|span|b|i|em|strong|li)>|<p>|&(?:amp|lt|gt|quot|nbsp|#\d+|#x\w+);", re.I)
-# Any large collection has a few records that are about HTML.
-_LEAST_SHARE = 0.01
+# Any large collection has a few records with HTML in them, and any long text a stray entity.
+_LEAST_SHARE, _MOST_APART = 0.01, 2_000
 
 
 def heeding(documents: Iterator[Document], markup: Markup | None, omitted: Omissions) -> Iterator[Document]:
@@ -21,8 +21,8 @@ def heeding(documents: Iterator[Document], markup: Markup | None, omitted: Omiss
     seen = marked = 0
     for document in documents:
         text, seen = document.text, seen + 1
-        if type(text) is str and ("<" in text or "&" in text) and _HTML.search(text):
-            marked += 1
+        if type(text) is str and ("<" in text or "&" in text):
+            marked += len(_HTML.findall(text)) * _MOST_APART >= len(text)
         yield document
     if markup is None and marked > _LEAST_SHARE * seen:
         omitted.add_doubt(

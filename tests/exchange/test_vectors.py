@@ -13,7 +13,7 @@ from lexspace.query.evaluation import testsets
 from lexspace.spaces.cdt.project import read_project
 from lexspace.spaces.random.index_vectors import read_index_vectors
 from lexspace.text.reading import read_documents
-from lexspace.text.words.rule import WORDS
+from lexspace.text.words.rule import TokenRule
 
 WORDS = ["Paris", "paris", "\u00a0", "1999"]
 MATRIX = np.arange(12, dtype="<f4").reshape(4, 3) / 4 - 1
@@ -131,10 +131,10 @@ JAVA += (
 PARSERS = {
     "vectors": lambda path: list(VectorFile(path).entries()),
     "index vectors": lambda path: read_index_vectors(path, None),
-    "parsed": lambda path: read_documents([path], {"layout": "parsed"}, WORDS),
-    "csv": lambda path: read_documents([path], {"layout": "csv"}, WORDS),
-    "records": lambda path: read_documents([path], {"layout": "jsonl"}, WORDS),
-    "any": lambda path: read_documents([path], {}, WORDS),
+    "parsed": lambda path: read_documents([path], {"layout": "parsed"}, TokenRule()),
+    "csv": lambda path: read_documents([path], {"layout": "csv"}, TokenRule()),
+    "records": lambda path: read_documents([path], {"layout": "jsonl"}, TokenRule()),
+    "any": lambda path: read_documents([path], {}, TokenRule()),
     "project": read_project,
 }
 SEEDS = [
