@@ -47,10 +47,14 @@ def _frame(value: dict[str, Any], field: str | None) -> list[object] | None:
     ):
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     has_text = bool(records.text_names(list(value), field))
-    if all(type(part) is dict for part in parts):
-        is_by_column = has_text or all(key.isdigit() for key in parts[0])
-        if is_by_column and all(part.keys() == parts[0].keys() for part in parts):
-            return [{name: column[key] for name, column in value.items()} for key in parts[0]]
+    columns = {name: part for name, part in value.items() if type(part) is dict}
+    if columns and (
+        records.text_names(list(columns), field)
+        or (len(columns) == len(parts) and all(key.isdigit() for key in parts[0]))
+    ):
+        keys = dict.fromkeys(key for column in columns.values() for key in column)
+        return [{name: column.get(key) for name, column in columns.items()} for key in keys] or None
+    if len(columns) == len(parts):
         is_alike = len(parts) > 1 and all(part.keys() == parts[0].keys() for part in parts)
         return _by_key(value) if is_alike or _has_text(parts, field) else None
     if all(type(part) is list and len(part) == len(parts[0]) for part in parts) and (has_text or not _lists_in(value)):

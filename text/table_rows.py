@@ -18,6 +18,7 @@ NO_HEADER_ADVICE = ". If it has no header, name the column by its number, as in 
 
 _SAMPLE_LINES = 2_000
 _NAMED_ROWS = 50
+_R_ADVICE = "if the first column holds R's row names, move the header one column to the right"
 # With one column nothing is a delimiter.
 _NO_DELIMITER = "\x1f"
 # Programs that write these often do not quote.
@@ -109,6 +110,10 @@ def _has_bare_quotes(sample: str, delimiter: str) -> bool:
     return not re.fullmatch(rf"(?:{cell}[\n{mark}])*+{cell}", sample)
 
 
+def _counts_rows(rows: list[list[str]]) -> bool:
+    return bool(rows) and all(row[0] == str(number) for number, row in enumerate(rows, 1))
+
+
 class Rows:
     """Gives each row's line number and its cells, or no cells if its quotes do not balance."""
 
@@ -127,21 +132,19 @@ class Rows:
     def _has_row_names(self, is_quoted: bool) -> bool:
         """R gives each row a name, and that column none. A delimiter at the end of each row looks much the same."""
         delimiter, width = self._header.delimiter, len(self._header.names)
-        lines = list(self._following)
-        rows = [row for row in islice(csv.reader(lines, delimiter=delimiter), _NAMED_ROWS) if row]
-        if not rows or any(len(row) != width + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
+        lines = [line for line in self._following if line.strip(delimiter + ' \n"-=')]
+        sample = list(islice(csv.reader(lines, delimiter=delimiter), _NAMED_ROWS))
+        rows = [row for row in sample if len(row) == width + 1]
+        if not self._header.names[-1].strip() and _counts_rows(sample) and all(row[-1] for row in sample):
+            self._omitted.add_doubt(f"its last column has no name; {_R_ADVICE}")
+        if 2 * len(rows) <= len(sample) or len({row[0] for row in rows}) < len(rows):
             return False
         are_named = is_quoted and lines[0].startswith('"')
         if any(row[-1] for row in rows) or lines[0].endswith('""\n'):
             return are_named or delimiter == "\t"
-        if delimiter == "\t" and [row[0] for row in rows] == [str(n + 1) for n in range(len(rows))]:
-            if are_named:
-                return True
-            self._omitted.add_doubt(
-                "each row has one cell more than the header, and the last is empty; "
-                "if the first is R's row name, add a name for it to the header"
-            )
-        return False
+        if _counts_rows(rows) and delimiter == "\t" and not are_named:
+            self._omitted.add_doubt(f"each row has one cell more than the header, and the last is empty; {_R_ADVICE}")
+        return _counts_rows(rows) and delimiter == "\t" and are_named
 
     def _ahead(self, line: str) -> Iterator[str]:
         yield line

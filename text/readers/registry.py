@@ -39,14 +39,14 @@ _CONLL = (
     r"\A(?:#\s*global\.columns|(?:[ \t]*(?:[#<][^\n]*)?\n)*+(?:\d+[-.]\d+[ \t][^\n]*\n)*+"
     r"1(?:(?:\t[^\t\n]*){5}\t(?:\d+|_)\t|(?: +\S+){5} +\d+(?: +\S+){3} *\n))"
 )
-_VERTICAL = r"\A\s*+(?:<[^\n]*>[ \t]*\n+)++(?:(?:[^\s<]+(?:\t[^\s<][^\n]*)+|</?\w[^\n<]*>[ \t]*)\n+){3}"
+_VERTICAL = r"\A\s*+(?:<[^\n]*>[ \t]*\n+)++(?:(?:[^\s<]+\t[^\s<][^\n]*+|</?\w[^\n<]*>[ \t]*)\n+){3}"
 
 # A file whose name says nothing is offered to each in turn, and plain text takes any.
 # So each new layout raises the version of plain text, whose files are then looked at again.
 LAYOUTS = {
     "parsed": Layout("parsed.read", 2, (), "conll conllu conllx conllup", _CONLL),
     "wikiextractor": Layout(
-        "wikiextractor.read", 1, _PROSE, "", r'\A\s*<doc id="[^"\n]*"[^\n]* url="[^\n]*">\n(?![^\n]*\t|<)'
+        "wikiextractor.read", 1, _PROSE, "", r'\A\s*<doc id="[^"\n]*"[^\n]* url="[^\n]*">[ \t]*\n(?![^\n]*\t\S|<)'
     ),
     "vertical": Layout("vertical.read", 1, ("meta",), "vrt vert", _VERTICAL),
     "jsonl": Layout("json_records.read", 3, (*_TABLE, "records"), "jsonl ndjson json", r'\A\s*(?:\[\s*)?\{\s*"'),

@@ -10,7 +10,7 @@ from lexspace.text.documents import Document
 from lexspace.text.readers import prose
 from lexspace.text.readers.base import Content
 
-_ARTICLE = re.compile(r'\s*<doc id="([^"]*)"(.*?) title="(.*)">\n')
+_ARTICLE = re.compile(r'\s*<doc id="([^"]*)"(.*?) title="(.*)">[ \t]*\n')
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|#x?\w+);")
 
 
