@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 from lexspace import results
 from lexspace.errors import UsageError, refuse_given, require_choice
 from lexspace.exchange.formats import ExportFormat, VectorFormat
-from lexspace.query.options import FileOptions, RecordOptions, Scope, SenseOptions
-from lexspace.reader import Reader, listed
+from lexspace.methods.base import listed
+from lexspace.query.options import FileOptions, RecordOptions, Scope, SenseChoice, SenseOptions
+from lexspace.query.words.phrases import with_phrases
+from lexspace.reader import Reader
 from lexspace.results import Finding, Summary
 from lexspace.signatures import strict
 from lexspace.spaces import registry
@@ -211,6 +213,7 @@ class Index(Reader):
         """Build another space from the stored text. It then follows every ingest and remove."""
         from lexspace.ingest import management
 
+        options = {name: value for name, value in options.items() if value is not False}
         options |= {"min_count": min_count, "include_words": include_words, "exclude_words": exclude_words}
         with self._updating({"threads": threads, "memory": memory}) as update:
             management.add(update, name, kind, options)
@@ -277,7 +280,7 @@ class Index(Reader):
         require_choice("--as", as_, ExportFormat)
         if not senses:
             refuse_given("is for --senses", **{key: options.get(key) for key in SenseOptions.__annotations__})
-        view, scope = self._view(), Scope(space, corpus, where)
+        view, scope = self._view(), Scope(space, corpus, where, SenseChoice.of(options))
         with self._working(options) as workers, output.writing(file, overwrite=overwrite, index=self.path) as out:
             if as_ == "index-vectors":
                 choosing = {key: options.get(key) for key in ("top", "min_count", "words")}
@@ -286,12 +289,12 @@ class Index(Reader):
                 )
                 written = wanted = export.write_mapping(out, self._database, view.scorer(scope, "index vectors"))
             else:
-                scorer = view.vector_scorer(scope, "`export`")
+                scorer = view.vector_scorer(scope, "`export`", None if senses else with_phrases(view, scope))
                 slots = export.chosen_slots(scorer, options)
                 if senses:
                     from lexspace.query.senses.sense_vectors import sense_space
 
-                    names, found = sense_space(view, scope, slots, options, workers)
+                    names, found = sense_space(view, scope, slots, workers)
                     written = export.write_vectors(out, as_, names, found.__getitem__, found.shape[1], workers)
                 else:
                     written = export.write_space(out, as_, scorer, slots, workers)

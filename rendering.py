@@ -1,11 +1,15 @@
 """Rows as a table, JSON or CSV. Whatever the text holds, it stays text."""
 
 import csv
+import io
 import json
 import math
+import os
 import re
+import stat
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal, TextIO
 
 Format = Literal["table", "json", "csv"]
@@ -19,6 +23,12 @@ _IN_JSON = re.compile(f"[{_UNSAFE}]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SHOWN_NUMBERS = 6
 _RICH_ROWS = 500
+_BAR_WIDTH, _EIGHTHS = 16, " ▏▎▍▌▋▊▉"
+_RATES = ("per_million", "low", "high")
+
+
+class _Rate(float):
+    """A number that a table shows with one decimal, or with two figures if it is smaller."""
 
 
 def as_mapping(row: Any) -> Row:
@@ -63,6 +73,8 @@ def _csv_cell(value: Any) -> Any:
 def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, _Rate):
+        return f"{value:.1f}" if value >= 1 else f"{value:.2g}"
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or abs(value) >= 1e-3 else f"{value:.3e}"
     if isinstance(value, Mapping):
@@ -107,7 +119,7 @@ def _write_wrapped(lines: list[list[str]], right: list[bool], out: TextIO) -> No
 
 
 def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
-    if len(rows) == 1 and len(names) > 8 and "left" not in names:
+    if len(rows) == 1 and len(names) > 8 and not {"left", ""} & set(names):
         lines = [
             ["item", "value"],
             *(
@@ -120,7 +132,7 @@ def _write_table(rows: Sequence[Row], names: list[str], out: TextIO) -> None:
     else:
         names = [name for name in names if any(row[name] is not None for row in rows)] or names
         lines = [list(map(_cell, names)), *([_cell(row[name]) for name in names] for row in rows)]
-        right = [name == "left" or any(type(row[name]) in (int, float) for row in rows[:100]) for name in names]
+        right = [name == "left" or any(type(row[name]) in (int, float, _Rate) for row in rows[:100]) for name in names]
     (_write_wrapped if out.isatty() and len(rows) <= _RICH_ROWS else _write_aligned)(lines, right, out)
 
 
@@ -136,30 +148,66 @@ def _spread(rows: list[Row]) -> list[Row]:
 
 
 def _for_reading(rows: list[Row]) -> list[Row]:
-    """Without what a citation says twice."""
-    if "sources" in rows[0]:
-        return [{**row, "sources": [{"id": item["id"], **item["meta"]} for item in row["sources"]]} for row in rows]
-    if "id" in rows[0] and all(row["id"] == f"{row['path']}#{row['document']}" for row in rows):
+    """Without what a row says twice, or what the notes say."""
+    first = rows[0]
+    if "sources" in first:
+        sources = ([{"id": item["id"], **item["meta"]} for item in row["sources"]] for row in rows)
+        return [{"group": None, **row, "sources": own} for row, own in zip(rows, sources, strict=True)]
+    if "baseline" in first:
+        return [{"group": None, **row, "corpus": None, "baseline": None} for row in rows]
+    if "per_million" in first:
+        return [{**row, **{name: None if row[name] is None else _Rate(row[name]) for name in _RATES}} for row in rows]
+    rows = [{**row, "total": None} for row in rows] if "left" in first else rows
+    if "id" in first and all(row["id"] == f"{row['path']}#{row['document']}" for row in rows):
         return [{**row, "id": None} for row in rows]
     return rows
 
 
+def _with_bars(rows: list[Row], name: str) -> list[Row]:
+    """After the column of this name, or after the last of those that follow it and hold numbers."""
+    most, names = max(row[name] or 0 for row in rows), list(rows[0])
+    later = (n for n, key in enumerate(names) if n > names.index(name) and isinstance(rows[0][key], list | str))
+    place = next(later, len(names))
+
+    def bar(value: float | None) -> str:
+        whole, part = divmod(round(8 * _BAR_WIDTH * max(value or 0, 0) / most) if most > 0 else 0, 8)
+        return "█" * whole + _EIGHTHS[part].strip()
+
+    return [dict([*(items := list(row.items()))[:place], ("", bar(row[name])), *items[place:]]) for row in rows]
+
+
+def _is_new_file(out: TextIO) -> bool:
+    with suppress(OSError, ValueError):
+        status = os.fstat(out.fileno())
+        return stat.S_ISREG(status.st_mode) and not status.st_size
+    return False
+
+
+def _write_csv(rows: list[Row], names: list[str], out: TextIO) -> None:
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerows([map(_csv_cell, names)] if rows else [])
+    writer.writerows(map(_csv_cell, row.values()) for row in rows)
+    # Excel takes a file for UTF-8 only by this mark. A program at the other end of a pipe would trip over it.
+    out.write("\ufeff" if not text.getvalue().isascii() and _is_new_file(out) else "")
+    out.write(text.getvalue())
+
+
 def write(results: Sequence[Any], style: Format, out: TextIO, title: str = "") -> None:
-    """`title` is for people, and so appears above a table only."""
+    """`title` and any notes are for people, and so appear with a table only."""
     rows = [as_mapping(row) for row in results]
     if rows and style != "json" and not isinstance(results[0], Mapping):
         rows = _spread(rows) if "meta" in rows[0] else rows
         rows = _for_reading(rows) if style == "table" else rows
+        rows = _with_bars(rows, results[0].BAR) if style == "table" and hasattr(results[0], "BAR") else rows
     names = list(rows[0]) if rows else []
     if style == "json":
         out.write("[" + ",\n ".join(map(to_json, rows)) + "]\n")
     elif style == "csv":
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerows([map(_csv_cell, names)] if rows else [])
-        writer.writerows(map(_csv_cell, row.values()) for row in rows)
+        _write_csv(rows, names, out)
     else:
         out.write(printable(title, lines=True) + "\n" if title else "")
         if rows:
             _write_table(rows, names, out)
         else:
             out.write("(no rows)\n")
+        out.writelines(printable(note) + "\n" for note in getattr(results, "notes", ()))

@@ -1,7 +1,18 @@
 """The rows that queries return. Their fields are the keys of the JSON output."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, TypeVar
+
+Row = TypeVar("Row")
+
+
+class Table(list[Row]):
+    """Rows, with `notes` on how to read them, such as how many there are in all."""
+
+    def __init__(self, rows: Iterable[Row] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(rows)
+        self.notes = list(notes)
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,12 @@ class Sense:
     examples: list[str]
     # For each example: its document's id, corpus, path, number and fields.
     sources: list[dict[str, Any]]
+    group: Any
+    # The 95% interval of the share.
+    low: float | None
+    high: float | None
+
+    BAR: ClassVar = "share"
 
 
 @dataclass(frozen=True)
@@ -101,6 +118,35 @@ class Collocate:
     count: int
     score: float
 
+    BAR: ClassVar = "score"
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """`low` and `high` are the 95% interval of `per_million`; None for a single document."""
+
+    word: str
+    group: Any
+    count: int
+    per_million: float
+    documents: int
+    low: float | None
+    high: float | None
+
+    BAR: ClassVar = "per_million"
+
+
+@dataclass(frozen=True)
+class Ngram:
+    """`score` is the PMI of its words, in bits."""
+
+    word: str
+    count: int
+    documents: int
+    score: float
+
+    BAR: ClassVar = "count"
+
 
 @dataclass(frozen=True)
 class Citation:
@@ -112,24 +158,50 @@ class Citation:
     id: str
     corpus: str
     meta: dict[str, Any]
+    # How many lines there are in all.
+    total: int
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`similarity` is to the first corpus named; None where the word is too rare in either."""
+    """`similarity`, `p` and `q` are against the `baseline` group; None where there is too little to tell.
 
-    corpus: str
+    `corpus` repeats `group`.
+    """
+
+    corpus: Any
     count: int
     similarity: float | None
     neighbours: list[str]
+    group: Any
+    baseline: Any
+    p: float | None
+    q: float | None
+
+    BAR: ClassVar = "similarity"
 
 
 @dataclass(frozen=True)
 class Contrast:
+    """`p` and `q` are None where documents are too few to tell."""
+
     word: str
     score: float
     count_a: int
     count_b: int
+    p: float | None
+    q: float | None
+
+    BAR: ClassVar = "score"
+
+
+@dataclass(frozen=True)
+class Keyword(Contrast):
+    """`log_ratio` is of the two rates, in bits, and `low` and `high` are its 95% interval."""
+
+    log_ratio: float
+    low: float | None
+    high: float | None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from lexspace.query.options import OPERATORS
 from lexspace.signatures import described, parameters_of
 
 _FLAGS = {"overwrite": ["--overwrite", "--force"], "ids": ["--id"]}
+# These use a space only to find senses.
+_SPACELESS = ("query concordance", "query collocates", "query frequency")
 _COMMON = [
     Parameter("index", Parameter.KEYWORD_ONLY, default=None, annotation=str),
     Parameter("format", Parameter.KEYWORD_ONLY, default="table", annotation=rendering.Format),
@@ -77,7 +79,7 @@ def _add(parser: Parser, command: str, parameter: Parameter) -> None:
 def _title(command: str, index: Index, given: Mapping[str, Any], rows: Sequence[Any]) -> str:
     """For a table: the space that answered, and an analogy as a sentence."""
     lines = ["dry run: nothing was changed"] if given.get("dry_run") else []
-    if command.startswith(("query", "evaluate")) and "space" in given and command != "query concordance":
+    if command.startswith(("query", "evaluate")) and "space" in given and command not in _SPACELESS:
         purpose = OPERATORS if command == "query density" or given.get("context") else ""
         selected = "".join(f", {name}: {given[name]}" for name in ("corpus", "where") if given.get(name))
         lines.append(f"space: {index.space_name(given['space'], purpose)}{selected}")
@@ -110,4 +112,6 @@ class Command:
         title = _title(name, index, given, rows) if style == "table" else ""
         with process.writing_output():
             rendering.write(rows, style, sys.stdout, title)
+        for note in () if style == "table" else getattr(rows, "notes", ()):
+            terminal.say(rendering.printable(note))
         return int(bool(getattr(result, "failed", 0)) or (name == "check" and not all(row.ok for row in rows)))

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Unpack
 
@@ -16,6 +17,12 @@ from lexspace.query.options import SenseOptions, TagOptions, TextFileOptions, We
 from lexspace.text.source import FilePath
 
 
+def _apart(options: Mapping[str, Any], kind: type) -> tuple[Any, Any]:
+    """The options of one kind, and the others."""
+    own = {name: value for name, value in options.items() if name in kind.__annotations__}
+    return own, {name: value for name, value in options.items() if name not in own}
+
+
 def similarity(
     index: Index,
     a: str,
@@ -25,18 +32,18 @@ def similarity(
     metric: Metric | None = None,
     guess: bool = False,
     weighting: Weighting | None = None,
-    space: str | None = None,
-    corpus: str | None = None,
-    where: str | None = None,
-    **reading: Unpack[TextFileOptions],
+    **options: Unpack[TagOptions],
 ) -> list[results.Similarity]:
-    """Score how alike two words, two senses or two files are."""
+    """Score how alike two words, patterns, senses or files are."""
     if not files:
+        reading, others = _apart(options, TextFileOptions)
         refuse_given("is for --files", weighting=weighting, **reading)
-        return index.similarity(a, b, metric=metric, guess=guess, space=space, corpus=corpus, where=where)
+        return index.similarity(a, b, metric=metric, guess=guess, **others)
     if guess or metric not in (None, "cosine"):
         raise UsageError("Files are compared by cosine; --metric and --guess are for words.")
-    return index.file_similarity(a, b, weighting=weighting, space=space, corpus=corpus, where=where, **reading)
+    shaping, others = _apart(options, SenseOptions)
+    refuse_given("does not go with --files", **shaping)
+    return index.file_similarity(a, b, weighting=weighting, **others)
 
 
 def senses(
@@ -45,20 +52,19 @@ def senses(
     n: int | None = None,
     *,
     tag: FilePath | None = None,
-    space: str | None = None,
-    corpus: str | None = None,
-    where: str | None = None,
+    by: str | None = None,
     show: str | None = None,
+    plot: FilePath | None = None,
     **options: Unpack[TagOptions],
 ) -> list[results.Sense] | list[results.Tag]:
-    """Sort a word's occurrences into senses, commonest first; or label those in a file."""
+    """Sort the occurrences of a word or a pattern into senses, commonest first; or label those in a file."""
     if tag is not None:
-        refuse_given("does not go with --tag", show=show)
+        refuse_given("does not go with --tag", show=show, by=by, plot=plot)
         refuse_given("limits the senses listed, and does not go with --tag; -k sets how many there are", n=n)
-        return index.tag_file(word, tag, space=space, corpus=corpus, where=where, **options)
-    refuse_given("is for --tag", **{name: options.get(name) for name in TextFileOptions.__annotations__})
-    shaping: Any = {name: value for name, value in options.items() if name in SenseOptions.__annotations__}
-    return index.senses(word, n, space=space, corpus=corpus, where=where, show=show, **shaping)
+        return index.tag_file(word, tag, **options)
+    reading, others = _apart(options, TextFileOptions)
+    refuse_given("is for --tag", **reading)
+    return index.senses(word, n, by=by, show=show, plot=plot, **others)
 
 
 def _log_change(index: Index, summary: results.Summary) -> None:

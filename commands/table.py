@@ -24,6 +24,8 @@ COMMANDS: dict[str, Command] = {
     "query documents": Command(Index.documents),
     "query document": Command(Index.document),
     "query senses": Command(special.senses),
+    "query frequency": Command(Index.frequency),
+    "query ngrams": Command(Index.ngrams),
     "query collocates": Command(Index.collocates),
     "query concordance": Command(Index.concordance),
     "query compare": Command(Index.compare),

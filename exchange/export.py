@@ -79,7 +79,10 @@ def write_space(file: BinaryIO, name: VectorFormat, scorer: VectorScorer, slots:
         return found
 
     sizes = rows.sizes[slots] if isinstance(rows, EntryRows) else None
-    return write_vectors(file, name, scorer.words(slots), fetch, scorer.space.dimensions, workers, sizes)
+    words = scorer.words(slots)
+    if "phrases" in scorer.space.basis and not format_named(name).can_hold(" "):
+        words = [word.replace(" ", "_") for word in words]
+    return write_vectors(file, name, words, fetch, scorer.space.dimensions, workers, sizes)
 
 
 def write_mapping(file: BinaryIO, database: Database, scorer: Scorer) -> int:

@@ -71,7 +71,7 @@ class _Packed:
         )
         groups = [list(group) for _, group in groupby(pending.parses, lambda parse: id(parse.lemmas))]
         parses = [
-            Parse._make([*map(np.concatenate, zip(*(parse[:3] for parse in group), strict=True)), *group[0][3:]])
+            Parse._make([*map(np.concatenate, zip(*(parse[:4] for parse in group), strict=True)), *group[0][4:]])
             for group in groups
         ]
         labels = np.array(pending.labels, np.int64).reshape(-1, 6)
@@ -168,6 +168,7 @@ class Intake:
             joined((next(lemma_ids)[parse.lemma] for parse in parses), np.int32),
             joined((parse.head for parse in parses), np.int32),
             joined((draft.relation_numbers(parse.relations)[parse.relation] for parse in parses), np.int32),
+            joined((parse.form for parse in parses), np.int32),
         )
         keys = draft.settings.next_document + np.arange(len(packed.labels))
         draft.settings.next_document += len(keys)

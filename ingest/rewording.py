@@ -65,10 +65,10 @@ def _pieces(state: State, row: int) -> Iterator[str | Parse]:
     for part in blocks(stop - first, _STEP_PASSAGES):
         yield str(documents.passage_texts(first + part.start, min(stop, first + part.stop)).data.data, "utf-8")
     if documents.is_parsed(row):
-        lemma, head, relation = (column[slice(*arcs)] for column in documents.arcs)
+        lemma, head, relation, form = (column[slice(*arcs)] for column in documents.arcs)
         distinct, places = np.unique(lemma, return_inverse=True)
         lemmas = [folding.lemma(word, state.settings.rule) for word in state.lexicon.words(distinct)]
-        yield Parse(places, head, relation, pa.array(lemmas, pa.large_string()), state.outline.relations)
+        yield Parse(places, head, relation, form, pa.array(lemmas, pa.large_string()), state.outline.relations)
 
 
 def _put_again(update: Update, before: State, rows: Array, change: Change) -> None:

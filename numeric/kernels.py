@@ -156,6 +156,35 @@ def sum_index_vectors(
 
 
 @_compiled
+def sum_context_vectors(
+    text: tuple[Array, Array],
+    hits: tuple[Array, Array, Array, Array],
+    weights: Array,
+    vectors: tuple[Array, Array],
+    out: Array,
+) -> None:
+    """For each row, add up the vectors of the words around its hits, by `weights[distance - 1]`.
+
+    Row r has the hits from `starts[r]` up to `stops[r]`. A word with no vector has the row -1 in `row_of`.
+    """
+    (tokens, row_of), (starts, stops, firsts, lasts), (codes, scales) = text, hits, vectors
+    for row in range(len(out)):
+        _prefetch(tokens, firsts[starts[min(row + _AHEAD, len(out) - 1)]])
+        for hit in range(starts[row], stops[row]):
+            for side in range(2):
+                place, step = lasts[hit] if side else firsts[hit], 2 * side - 1
+                for distance in range(len(weights)):
+                    word = tokens[place + step * (distance + 1)]
+                    if word == 0:
+                        break
+                    context = row_of[word]
+                    if context >= 0 and word != tokens[place]:
+                        weight = weights[distance] * scales[context]
+                        for j in range(out.shape[1]):
+                            out[row, j] += weight * codes[context, j]
+
+
+@_compiled
 def add_product(matrix: tuple[Array, Array, Array], codes: Array, scales: Array, cursors: Array, out: Array) -> None:
     """`out += matrix @ (codes * scales[:, None])`. `cursors` start as the matrix's row offsets."""
     offsets, columns, values = matrix

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexspace.errors import NotFoundError, UnknownWordError, UsageError
+from lexspace.errors import NotFoundError, UsageError
 from lexspace.numeric.arrays import Array
 from lexspace.query.options import Scope
 from lexspace.spaces.registry import kind_of
@@ -16,7 +16,6 @@ from lexspace.store.prepared import Prepared
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import DEFAULT_SPACE, Space
 from lexspace.store.state import State
-from lexspace.text.words import folding
 
 # A summary of a text this large outlasts changes to this share of it.
 _LARGE_TOKENS, _SLIGHT_SHARE = 1_000_000, 0.005
@@ -54,7 +53,7 @@ class View:
         self.remembered = Prepared().remembered
 
     def selection(self, scope: Scope) -> Selection:
-        _, corpus, where = scope
+        corpus, where = scope.corpus, scope.where
         return self.remembered(
             ("selection", corpus, where), lambda: Selection(self.state, self.prepared, corpus, where)
         )
@@ -72,24 +71,6 @@ class View:
             raise NotFoundError(
                 "This question is about text, and the index holds none. Add some with `lexspace ingest`."
             )
-
-    def word_id(self, word: str, scope: Scope) -> int:
-        """The id of a word that occurs in the scope's text, as typed or as the index would spell it."""
-        self.require_text()
-        selection, lexicon = self.filled(scope), self.state.lexicon
-        for spelling in (word, folding.normalise(word, self.settings.rule)):
-            is_held = lexicon.counts[number := lexicon.find(spelling)]
-            if is_held and (selection.is_everything or len(self.places(number, scope))):
-                return number
-        from lexspace.spaces.suggestions import near_spellings
-
-        raise UnknownWordError(
-            f"{word!r} is unseen: it does not occur in {selection}.",
-            near_spellings(word, lexicon, np.flatnonzero(selection.lexicon.counts)),
-        )
-
-    def places(self, word: int, scope: Scope) -> Array:
-        return self.selection(scope).text.places(word)
 
     def space(self, name: str | None, purpose: str = "") -> Space:
         """The named space; or else the only one preferred for the purpose, the default one, or the only one."""
@@ -113,8 +94,8 @@ class View:
         key = ("scorer", space.id, scope.corpus, scope.where)
         return self.remembered(key, lambda: kind_of(space).scorer(space, self.filled(scope)))
 
-    def vector_scorer(self, scope: Scope, question: str) -> VectorScorer:
-        scorer = self.scorer(scope)
+    def vector_scorer(self, scope: Scope, question: str, scorer: Scorer | None = None) -> VectorScorer:
+        scorer = scorer or self.scorer(scope)
         if not isinstance(scorer, VectorScorer):
             raise scorer.refusal(question)
         scorer.require_words()
@@ -132,10 +113,9 @@ class View:
         return np.asarray(table[ids])
 
     def lasting(
-        self, space: Space, scope: Scope, name: object, compute: Callable[[], dict[str, Array]]
+        self, space: Space, selection: Selection, name: object, compute: Callable[[], dict[str, Array]]
     ) -> dict[str, Array]:
-        """A summary of the scope's text in a space, kept for all processes while it still serves."""
-        selection = self.selection(scope)
+        """A summary of a selection's text in a space, kept for all processes while it still serves."""
         now, key = Moment.of(selection), (name, self.state.outline.edition, selection.key)
         arrays = self.prepared.earlier(space.owner, key)
         if arrays is None or not Moment(*arrays["moment"].tolist()).serves(now, space):

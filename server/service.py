@@ -15,7 +15,9 @@ from fastapi.routing import APIRoute
 
 from lexspace import limits, rendering
 from lexspace.errors import InputError, LexspaceError, NotFoundError, StorageError, require_range
+from lexspace.query.options import Names
 from lexspace.reader import Reader
+from lexspace.results import Table
 from lexspace.server.guard import Guard, refusal
 from lexspace.signatures import help_for, parameters_of
 from lexspace.text.readers.json_records import parse_json
@@ -29,6 +31,8 @@ _ROUTES: dict[str, Callable[..., Any]] = {
     "documents": Reader.documents,
     "document": Reader.document,
     "senses": Reader.senses,
+    "frequency": Reader.frequency,
+    "ngrams": Reader.ngrams,
     "collocates": Reader.collocates,
     "concordance": Reader.concordance,
     "compare": Reader.compare,
@@ -46,10 +50,14 @@ _POSTED: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "tag": (Reader.tag, ("text",)),
     "senses": (Reader.tag, ("text",)),
 }
+# The lists, each with the name under which a request gives its items.
+_REPEATED = {"texts": "text", "patterns": "word", "corpora": "corpus"}
 _TEXTS = {"text", "texts", "a", "b", "query"}
 # These read the stored tokens, which takes memory, so only a few run at once.
-_HEAVY = {"project", "documents", "senses", "tag", "concordance", "compare", "shifts"}
+_HEAVY = {"project", "documents", "senses", "tag", "concordance", "compare", "shifts", "keywords", "ngrams"}
 _HEAVY_AT_ONCE = 3
+# For these, n=0 asks for all rows.
+_TAKING_ALL = {"concordance", "frequency", "ngrams", "collocates", "keywords", "shifts"}
 _PAGE = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -84,7 +92,10 @@ class _StrictRoute(APIRoute):
 
 
 def _rows(rows: list[Any]) -> Response:
-    return Response(rendering.to_json([rendering.as_mapping(row) for row in rows]), media_type="application/json")
+    """Any notes go in a header, as a JSON list."""
+    notes = {"Lexspace-Notes": json.dumps([note[:500] for note in rows.notes])} if isinstance(rows, Table) else None
+    content = rendering.to_json([rendering.as_mapping(row) for row in rows])
+    return Response(content, media_type="application/json", headers=notes)
 
 
 def _body_of(names: tuple[str, ...]) -> Callable[[Request], Any]:
@@ -129,6 +140,9 @@ def _add_route(
 ) -> None:
     def answer(body: dict[str, Any] | None = None, **given: Any) -> Response:
         require_range("n", given.get("n") or 1, 1, limits.HTTP_ROWS)
+        wants_all = given.get("n") == 0 or (given.get("n") is None and given.get("sample"))
+        if wants_all and name in _TAKING_ALL:
+            given["n"] = limits.HTTP_ALL_ROWS + 1
         require_range(
             "the number of texts",
             len(texts) if isinstance(texts := (body or given).get("texts"), list) else 1,
@@ -136,16 +150,19 @@ def _add_route(
             limits.HTTP_ROWS,
         )
         with turn:
-            return _rows(
-                method(reader, **{key: value for key, value in given.items() if value is not None}, **body or {})
-            )
+            rows = method(reader, **{key: value for key, value in given.items() if value is not None}, **body or {})
+        if len(rows) > limits.HTTP_ALL_ROWS:
+            raise InputError(f"There are more rows than the limit of {limits.HTTP_ALL_ROWS:,}. Give n.")
+        return _rows(rows)
 
     parameters = []
     for parameter in parameters_of(method):
-        if parameter.name not in posted:
-            alias = {"texts": "text", "corpora": "corpus"}.get(parameter.name)
+        # No request names a file, and `compare` has its groups under the name `corpus`.
+        if parameter.name not in (*posted, "plot") and (name, parameter.name) != ("compare", "corpus"):
+            alias = _REPEATED.get(parameter.name)
             query = Query(description=help_for(name, alias if alias == "text" else parameter.name), alias=alias)
-            annotation = list[str] if alias else str | None if parameter.name == "show" else parameter.annotation
+            annotation = list[str] if parameter.name in _REPEATED else parameter.annotation
+            annotation = str | None if annotation == Names else annotation
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[annotation, query]))
     if posted:
         parameters.append(

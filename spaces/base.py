@@ -74,10 +74,6 @@ class Kind:
         """These words' rows from the job's text, under the basis that is held."""
         raise NotImplementedError
 
-    def usage(self, job: Job, ids: Array) -> Array:
-        """For kinds with vectors: these words' unit vectors from the job's text alone, or zeros for absent words."""
-        raise NotImplementedError
-
     def index_vectors(self, job: Job, ids: Array) -> SparseRows | None:
         return None
 

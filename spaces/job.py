@@ -52,8 +52,6 @@ class Job:
     workers: Workers
     source: Space | None = None
     prepared: Prepared = field(default_factory=Prepared)
-    # For an estimate: this many of a word's occurrences are enough.
-    sample: int | None = None
 
     @property
     def lexicon(self) -> Lexicon:
@@ -88,7 +86,7 @@ class Job:
         from lexspace.numeric.windows import Windows
 
         def one(part: slice) -> R:
-            found = self.text.sample(ids[part], self.sample) if self.sample else self.text.occurrences(ids[part])
+            found = self.text.occurrences(ids[part])
             result = finish(part, Windows(self.text.tokens, column_of, *found))
             self.text.release_beyond(self.workers.memory // 2)
             return result

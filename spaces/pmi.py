@@ -41,7 +41,7 @@ class Contexts(NamedTuple):
     def associate(self, job: Job, ids: Array, finish: Callable[[slice, SparseRows], R]) -> Iterator[R]:
         """`finish` of each block of these words' PMI rows. Blocks depend on the counts alone."""
         settings = job.text.settings
-        visits = job.lexicon.counts[ids].clip(max=job.sample or 2**62) * 2 * (settings.window + 1)
+        visits = job.lexicon.counts[ids] * 2 * (settings.window + 1)
         sizes = np.minimum(visits, len(self.rates)) + visits // 8 + BLOCK_ENTRIES // _BLOCK_ROWS
         weights = settings.distance_weights()
 

@@ -53,7 +53,7 @@ def option_parameters() -> list[Parameter]:
     for name in BUILT_KINDS:
         for item in fields(kind_named(name).Options):
             types[item.name] = item.type
-            shown = "" if item.default is None else f" Default: {item.default}."
+            shown = "" if item.default is None or item.default is False else f" Default: {item.default}."
             meanings.setdefault(item.name, []).append(f"{name}: {item.metadata['help']}{shown}")
     return [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[types[name], " ".join(texts)])

@@ -1,7 +1,10 @@
 """Spaces as queries see them: words in slots, and ways to compare them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -40,6 +43,14 @@ class Scorer:
     @cached_property
     def live(self) -> Array:
         return np.asarray((self.ids > 0) & (self.lexicon.counts[self.ids] >= self.space.min_count))
+
+    def with_rows(self, rows: Rows, lexicon: Lexicon) -> Self:
+        """The same space over other rows."""
+        other = copy(self)
+        for name in [name for name in vars(other) if isinstance(getattr(type(self), name, None), cached_property)]:
+            delattr(other, name)
+        other.space, other.rows, other.ids, other.lexicon = replace(self.space, rows=rows), rows, rows.ids, lexicon
+        return other
 
     def refusal(self, question: str) -> InputError:
         article = "an" if self.space.kind[0] in "aeiou" else "a"
@@ -179,6 +190,19 @@ class Scorer:
 class BagScorer(Scorer):
     """A space in which a bag of words has a place."""
 
+    def point(self, slot: int) -> Array:
+        """What `near` and `compare` take for a word."""
+        raise NotImplementedError
+
+    def near(self, point: Array, metric: Metric | None) -> Search:
+        raise NotImplementedError
+
+    def compare(self, first: Array, second: Array, metric: Metric | None) -> Array:
+        raise NotImplementedError
+
+    def around(self, slot: int, metric: Metric | None) -> Search:
+        return self.near(self.point(slot), metric)
+
     def project(self, bags: SparseRows) -> Array:
         """For each row of weights by slot, one vector; cosines between them are the space's similarities."""
         raise NotImplementedError
@@ -247,15 +271,15 @@ class VectorScorer(BagScorer):
         parts = (self.compare(self.vectors(first[b]), self.vectors(second[b]), metric) for b in self.in_blocks(first))
         return np.concatenate([np.zeros(0), *parts])
 
-    def around(self, slot: int, metric: Metric | None) -> Search:
-        return self.near(self.vectors(np.array([slot]))[0], metric)
+    def point(self, slot: int) -> Array:
+        return np.asarray(self.vectors(np.array([slot]))[0])
 
-    def near(self, vector: Array, metric: Metric | None) -> Search:
+    def near(self, point: Array, metric: Metric | None) -> Search:
         if metric in (None, "cosine"):
-            return self.by_cosines(unit(vector.astype(np.float32))[None], lambda cosines, error: cosines[0] + error)
+            return self.by_cosines(unit(point.astype(np.float32))[None], lambda cosines, error: cosines[0] + error)
         slots = np.flatnonzero(self.live)
         scores = np.concatenate(
-            [self.compare(self.vectors(slots[block]), vector, metric) for block in self.in_blocks(slots)]
+            [self.compare(self.vectors(slots[block]), point, metric) for block in self.in_blocks(slots)]
         )
         return lambda wanted: (slots, scores)
 

@@ -50,7 +50,7 @@ def start(shelf: Shelf) -> None:
         "numbers": np.zeros((0, 2), np.int64),
         "passages": np.zeros((0, 3), np.int64),
         "blocks": np.zeros((1, 2), np.int64),
-        "arcs": np.zeros((0, 3), np.int32),
+        "arcs": np.zeros((0, 4), np.int32),
         "dead": np.zeros(0, np.int64),
         **dict.fromkeys(("ids", "metas", "text"), np.zeros(0, np.uint8)),
     }

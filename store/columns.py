@@ -155,6 +155,7 @@ class Field:
         families = {kinds & set(next((f for f in _FAMILIES if kind in f), [kind])) for kind in kinds - {"str"}}
         ordered = sorted(families, key=lambda family: (-sum(sizes[kind] for kind in family), sorted(family)))
         ways = [(chosen, _common_kind(chosen)) for chosen in (kinds, *ordered)]
+        self.is_mostly_typed = 2 * sizes["str"] < sizes.total()
         self.readings = list(dict.fromkeys([*ways, (kinds, "str")]))
 
     def column(self, kinds: frozenset[str], as_kind: str) -> pa.ChunkedArray:

@@ -13,12 +13,11 @@ import pyarrow.compute as pc
 
 from lexspace import limits
 from lexspace.errors import InputError
-from lexspace.numeric.arrays import Array, positions_by_id
-from lexspace.store import columns, engine
+from lexspace.numeric.arrays import Array
+from lexspace.store import engine, field_tables
 from lexspace.store.session import Session
 from lexspace.store.state import State
 
-_BUILT_IN = ("corpus", "path", "id", "document")
 _KEYWORDS = ("current_date", "current_timestamp")
 # None of these can read a file, or make a value much larger than those that it is given.
 _LISTED = """
@@ -86,40 +85,6 @@ def _names_in(session: Session, where: str) -> dict[tuple[str, ...], bool]:
     return names
 
 
-def _built_in(state: State, name: str) -> pa.Array:
-    documents = state.documents
-    if name == "corpus":
-        places = positions_by_id(np.array(list(state.corpus_names)), 1).take(documents.corpus, mode="clip")
-        return pa.DictionaryArray.from_arrays(places.clip(min=0), list(state.corpus_names.values()))
-    if name == "document":
-        return pa.array(np.ascontiguousarray(documents.number), mask=documents.file == 0)
-    if name == "path":
-        places = state.path_numbers(slice(None))
-        return pa.DictionaryArray.from_arrays(pa.array(places, mask=places == len(state.paths)), state.paths.arrow())
-    own = documents.ids.arrow()
-    if np.diff(documents.ids.offsets).all():
-        return own
-    parts = (_built_in(state, part).cast(own.type) for part in ("path", "document"))
-    return pc.if_else(pc.equal(own, ""), pc.binary_join_element_wise(*parts, pa.scalar("#", own.type)), own)
-
-
-def _fields(state: State, names: set[str]) -> dict[str, columns.Field]:
-    """SQL ignores the case of a name, so fields that differ only in that are one."""
-    parts: dict[str, list[tuple[str, Array, pa.Array]]] = {}
-    for segment in state.segments:
-        for name, kind, rows, values in columns.unpacked(segment.arrays["fields"]):
-            parts.setdefault(name.lower(), []).append((kind, rows, values))
-    live = state.documents.live
-
-    def is_held(name: str) -> bool:
-        return any(live[rows[:100]].any() or live[rows].any() for _, rows, _ in parts.get(name, ()))
-
-    if lacking := [name for name in sorted(names) if not is_held(name)]:
-        known = ", ".join([*_BUILT_IN, *filter(is_held, sorted(parts))])
-        raise InputError(f"No document has a field {lacking[0]!r}. There are: {known}. Text goes in single quotes.")
-    return {name: columns.Field(parts[name], live) for name in sorted(names)}
-
-
 def _tables(state: State, names: dict[tuple[str, ...], bool]) -> Iterator[pa.Table]:
     """The documents' columns, under each reading of the fields in turn."""
     plain = {name[0] for name in names if len(name) == 1} - {*_KEYWORDS}
@@ -127,8 +92,8 @@ def _tables(state: State, names: dict[tuple[str, ...], bool]) -> Iterator[pa.Tab
     dotted = {".".join(name) for name in names if name[0] != "meta" and len(name) > 1}
     if dotted:
         raise InputError(f'A name with a full stop in it goes in double quotes, as in "{min(dotted)}".')
-    fields = _fields(state, plain - {*_BUILT_IN} | inner)
-    fixed = {name: _built_in(state, name) for name in plain & {*_BUILT_IN}}
+    fields = field_tables.fields(state, plain - {*field_tables.BUILT_IN} | inner, "Text goes in single quotes.")
+    fixed = {name: field_tables.built_in(state, name) for name in plain & {*field_tables.BUILT_IN}}
     # As text, `n.d.` would come after every date, and 999 after 1000.
     ordered = {name[-1] for name, is_ordered in names.items() if is_ordered}
     ways = [

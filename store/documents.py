@@ -32,11 +32,12 @@ DATES_MARK = "\n"
 
 
 class Arcs(NamedTuple):
-    """One item a word of parsed text: its lemma's id, how far on its head stands, and its relation's number."""
+    """One item a parsed word: its lemma's id, how far on its head stands, its relation, and its form's mark."""
 
     lemma: Array
     head: Array
     relation: Array
+    form: Array
 
 
 def compress(data: memoryview) -> bytes:

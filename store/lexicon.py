@@ -43,10 +43,13 @@ class Lexicon:
     def with_counts(self, counts: Array) -> Lexicon:
         return replace(self, counts=counts)
 
-    def extended(self, counts: Array) -> Lexicon:
-        """With further ids, which have these counts and no spelling."""
-        spellings = replace(self.spellings, offsets=np.pad(self.spellings.offsets, (0, len(counts)), "edge"))
-        return Lexicon(spellings, np.pad(self.hashes, (0, len(counts))), np.append(self.counts, counts))
+    def extended(self, counts: Array, spellings: Strings | None = None) -> Lexicon:
+        """With further ids, which have these counts, and these spellings or none."""
+        own, more = self.spellings, spellings or Strings(np.zeros(len(counts) + 1, np.int64), np.zeros(0, np.uint8))
+        data = np.append(own.data[: own.offsets[-1]], more.data) if spellings else own.data
+        spelt = Strings(np.append(own.offsets, own.offsets[-1] + more.offsets[1:]), data)
+        hashes = np.append(self.hashes, more.hashes())
+        return Lexicon(spelt, hashes, np.append(self.counts, counts), list(self.tables))
 
     def __len__(self) -> int:
         return len(self.spellings)

@@ -38,7 +38,7 @@ class Parses:
     @cached_property
     def _arcs(self) -> tuple[Array, Array, Array, Array, Array]:
         """For each word but the roots: its place, its head's, their two lemmas, and its relation."""
-        lemma, head, relation = self.documents.arcs
+        lemma, head, relation, _ = self.documents.arcs
         places = self._places[head[self._places] != NO_HEAD]
         heads = places + head[places]
         return places, heads, lemma[places], lemma[heads], relation[places]

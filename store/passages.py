@@ -60,7 +60,7 @@ def _passage_table(documents: Documents, numbers: Array, rows: Array) -> pa.Tabl
 
 def _arc_table(state: State, numbers: Array, rows: Array) -> pa.Table:
     documents = state.documents
-    lemma, head, relation = (column[numbers] for column in documents.arcs)
+    lemma, head, relation, form = (column[numbers] for column in documents.arcs)
     tokens, is_root = numbers - documents.bounds[rows, ARCS] + 1, head == NO_HEAD
     return pa.table(
         {
@@ -70,6 +70,7 @@ def _arc_table(state: State, numbers: Array, rows: Array) -> pa.Table:
             "head": np.where(is_root, 0, tokens + head),
             "head_lemma": np.where(is_root, 0, documents.arcs.lemma.take(numbers + head, mode="clip")),
             "relation": pa.DictionaryArray.from_arrays(relation, state.outline.relations),
+            "form": form,
         }
     )
 
@@ -120,15 +121,15 @@ def _batch(session: Session, first: int, last: int, relation_numbers: Callable[[
     chosen = f"WHERE document BETWEEN {first} AND {last} ORDER BY document"
     passages = session.table(f"SELECT document, ids, text FROM store_passage {chosen}, number")
     arcs = session.table(
-        f"SELECT document, lemma, CASE WHEN head = 0 THEN {NO_HEAD} ELSE head - token END::INTEGER AS head, relation "
-        f"FROM store_arc {chosen}, token"
+        f"SELECT document, lemma, CASE WHEN head = 0 THEN {NO_HEAD} ELSE head - token END::INTEGER AS head, "
+        f"relation, form FROM store_arc {chosen}, token"
     )
     relations = arcs["relation"].combine_chunks().dictionary_encode()
     numbers = relation_numbers(relations.dictionary.to_pylist())[relations.indices.to_numpy()]
     keys, corpus, file, number, passage = (column.to_numpy() for column in found.columns[:5])
     ends = _ends(passages, keys), _ends(arcs, keys)
     labels = Labels(keys, corpus, file, number, passage, *ends, Strings.of(found["id"]), Strings.of(found["meta"]))
-    parse = Arcs(arcs["lemma"].to_numpy(), arcs["head"].to_numpy(), numbers)
+    parse = Arcs(arcs["lemma"].to_numpy(), arcs["head"].to_numpy(), numbers, arcs["form"].to_numpy())
     return Batch(Strings.of(passages["text"]), *list_parts(passages["ids"]), parse, labels)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -79,16 +79,6 @@ class Occurrences(NamedTuple):
     def within(self, stretches: Stretches) -> Occurrences:
         kept = np.flatnonzero(stretches.hold(self.places))
         return Occurrences(kept.searchsorted(self.starts), self.places[kept])
-
-    def sampled(self, most: int, keys_of: Callable[[Array], Array]) -> Occurrences:
-        """With no more than `most` places for a word, spread evenly over the order of their 64-bit keys."""
-        sizes, places = np.diff(self.starts), self.places.copy()
-        for row in np.flatnonzero(sizes > most).tolist():
-            own = places[self.starts[row] : self.starts[row + 1]]
-            own[:] = own[np.argsort(keys_of(own))]
-        kept = sizes.clip(max=most)
-        steps = concatenated_ranges(np.zeros_like(kept), kept) * np.repeat(sizes, kept) // np.repeat(kept, kept)
-        return Occurrences(offsets_of(kept), places[np.repeat(self.starts[:-1], kept) + steps])
 
     @staticmethod
     def join(parts: list[Occurrences], words: int) -> Occurrences:

@@ -30,7 +30,7 @@ log = logging.getLogger("lexspace")
 
 _MANIFEST = "manifest"
 # A manifest of another release fails its checksum.
-_VERSION = b"lexspace cache 3"
+_VERSION = b"lexspace cache 4"
 _RETRY_SECONDS = 0.005
 _REBUILT_TOKENS = 10_000_000
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspace.numeric.arrays import Array, firsts_of_runs, padded, split_by_weight
+from lexspace.numeric.chance import Sizes, Uses
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.parses import Parses
 from lexspace.store.prepared import Prepared
@@ -40,13 +41,20 @@ class Selection:
         number = None if corpus is None else state.corpus(corpus).id
         # The only corpus is all the text.
         self._corpus_id = number if len(state.outline.corpora) > 1 else None
-        self.key = (self._corpus_id and corpus, where)
+        self.key: tuple[object, ...] = (self._corpus_id and corpus, where)
         self.is_everything = self.key == (None, None)
 
     def __str__(self) -> str:
         if self.where is not None:
             return f"the documents where {self.where}" + (f" in the corpus {self.corpus!r}" if self.corpus else "")
         return f"the corpus {self.corpus!r}" if self.corpus else "the index"
+
+    def part(self, name: object, mask: Array) -> Selection:
+        """Some of its documents, such as a group's. What is summed over a small part is not worth keeping."""
+        is_large = self.state.documents.sizes(np.flatnonzero(mask)).sum() >= _LEAST_SAVED
+        part = Selection(self.state, self.prepared if is_large else Prepared(), self.corpus, self.where)
+        part.key, part.is_everything, part.mask = (*self.key, name), False, mask
+        return part
 
     @cached_property
     def mask(self) -> Array:
@@ -97,23 +105,40 @@ class Selection:
             return whole
         return self.summed("counts", self.counts_in, known={"mask": self.state.documents.live, "sums": whole})
 
-    def _holders_in(self, rows: Array) -> Array:
-        documents, size = self.state.documents, len(self.state.vocabulary)
-
-        def distinct(part: Array) -> Array:
-            keys = np.repeat(np.arange(len(part)) << 32, documents.sizes(part) + 1)
-            keys |= np.concatenate(list(documents.stretches(part).pieces(documents.tokens)))
+    def _terms(self, rows: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """For each word of each document: its id, its count there, and the document's length."""
+        documents = self.state.documents
+        for part in split_by_weight(documents.sizes(rows) + 1, _STEP_TOKENS):
+            sizes = documents.sizes(rows[part])
+            keys = np.repeat(np.arange(len(sizes)) << 32, sizes + 1)
+            keys |= np.concatenate(list(documents.stretches(rows[part]).pieces(documents.tokens)))
             keys.sort()
-            return np.asarray(keys[firsts_of_runs(keys)].astype(np.int32))
-
-        return counted(
-            (distinct(rows[part]) for part in split_by_weight(documents.sizes(rows) + 1, _STEP_TOKENS)), size
-        )
+            firsts = firsts_of_runs(keys)
+            yield keys[firsts].astype(np.int32), np.diff(firsts, append=len(keys)), sizes[keys[firsts] >> 32]
 
     @cached_property
     def holders(self) -> Array:
         """For each word, the number of documents that have it."""
-        return self.summed("holders", self._holders_in)
+        size = len(self.state.vocabulary)
+        return self.summed("holders", lambda rows: counted((ids for ids, _, _ in self._terms(rows)), size))
+
+    def _uses_in(self, rows: Array) -> Array:
+        sums = np.zeros((len(self.state.vocabulary), len(Uses._fields)))
+        for ids, counts, lengths in self._terms(rows):
+            sums += np.stack(Uses.of(counts, lengths, ids, len(sums)), axis=1)
+        sums[0] = 0
+        return sums.ravel()
+
+    @cached_property
+    def uses(self) -> Uses:
+        """For each word."""
+        width = len(Uses._fields)
+        return Uses(*self.summed("uses", self._uses_in, width=width).reshape(-1, width).T)
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        lengths = self.state.documents.sizes(np.flatnonzero(self.mask))
+        return Sizes.of(lengths, np.zeros(len(lengths), int), 1)
 
     def summed(
         self, name: object, measure: Callable[[Array], Array], *, width: int = 1, known: dict[str, Array] | None = None

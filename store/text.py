@@ -17,7 +17,7 @@ from lexspace.store.settings import Settings
 # A text makes postings of its own if the stored ones would give it this many times its size to sift.
 _MOST_SIFTED = 1.0
 _MOST_SORTED = 30_000_000
-_MOST_HASHED, _HASHED_STEP = 1_000_000, 50_000
+_HASHED_STEP = 50_000
 
 
 def counted(pieces: Iterable[Array], size: int) -> Array:
@@ -83,14 +83,6 @@ class Text:
 
     def places(self, word: int) -> Array:
         return self.occurrences(np.array([word])).places
-
-    def sample(self, ids: Array, most: int) -> Occurrences:
-        """It follows the text, not the order in which that was stored. In a large text a nearer look must do."""
-        reach = self.settings.window if self.stretches.size < _MOST_HASHED else 1
-        offsets = np.arange(-reach, reach + 1)
-        return self.occurrences(ids).sampled(
-            most, lambda places: context_keys(self.tokens, self.words, places, offsets)
-        )
 
     def release_beyond(self, most_bytes: int) -> None:
         """Hand back the mapped pages, if all of them would be more than this."""

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from lexspace import limits
 from lexspace.errors import InputError
-from lexspace.numeric.arrays import Array, concatenated_ranges
+from lexspace.numeric.arrays import Array, concatenated_ranges, hash_runs, offsets_of
 from lexspace.text import source
-from lexspace.text.documents import NO_HEAD, Parse
-from lexspace.text.words import folding
+from lexspace.text.documents import NO_HEAD, Parse, form_marks
+from lexspace.text.words import bulk, folding
 from lexspace.text.words.rule import TokenRule
 
 _SENTENCE_STARTS = ("\n\n", "\n1\t", "\n1 ", "\n<")
@@ -130,15 +130,36 @@ def _spaced(tokens: _Tokens, form: int) -> pa.Array:
     return pc.binary_join_element_wise(tokens.cells[form], spaces, "")
 
 
+def _in_ranges(words: _Tokens, ranges: _Tokens, columns: Columns) -> tuple[Array, Array]:
+    """The words that lie in a range, each beside that range's number."""
+    bounds = pc.split_pattern(ranges.cells[columns.number], "-").flatten().cast(pa.float64()).to_numpy()
+    sizes = (bounds[1::2] - bounds[::2] + 1).clip(0, _LONGEST_RANGE).astype(int)
+    covered = concatenated_ranges(words.line_numbers.searchsorted(ranges.line_numbers), sizes)
+    return covered[covered < len(words.lines)], np.repeat(np.arange(len(sizes)), sizes)[covered < len(words.lines)]
+
+
 def _as_written(words: _Tokens, ranges: _Tokens, columns: Columns) -> pa.Array:
     """Each word's form with any space after it. A range's form stands for all its words."""
-    bounds = pc.split_pattern(ranges.cells[columns.number], "-").flatten().cast(pa.float64()).to_numpy()
-    firsts = words.line_numbers.searchsorted(ranges.line_numbers)
-    size, places = len(words.lines), np.arange(len(words.lines))
-    covered = concatenated_ranges(firsts, (bounds[1::2] - bounds[::2] + 1).clip(0, _LONGEST_RANGE).astype(int))
-    places[covered[covered < size]] = size
-    places[firsts[firsts < size]] = size + 1 + np.flatnonzero(firsts < size)
+    (covered, owners), places = _in_ranges(words, ranges, columns), np.arange(len(words.lines))
+    places[covered] = len(places) + np.where(np.diff(owners, prepend=-1) > 0, 1 + owners, 0)
     return pa.concat_arrays([_spaced(words, columns.form), pa.array([""]), _spaced(ranges, columns.form)]).take(places)
+
+
+def _form_marks(words: _Tokens, ranges: _Tokens, columns: Columns, rule: TokenRule) -> Array:
+    forms, places = (
+        pa.concat_arrays([words.cells[columns.form], ranges.cells[columns.form]]),
+        np.arange(len(words.lines)),
+    )
+    if rule.folds:
+        covered, owners = _in_ranges(words, ranges, columns)
+        places[covered] = len(places) + owners
+    encoded = forms.dictionary_encode()
+    # `l'` is the word l, and a form such as `well-known` goes by its last word.
+    found, offsets, codes = bulk.tokenise(encoded.dictionary.cast(pa.large_string()), rule)
+    spelt = [word.encode() for word in found.to_pylist()]
+    hashes = hash_runs(np.frombuffer(b"".join(spelt), np.uint8), offsets_of(np.array(list(map(len, spelt)), int)))
+    last = np.where(np.diff(offsets) > 0, np.append(codes, 0)[offsets[1:] - 1], -1)
+    return form_marks(np.append(hashes, np.uint64(0))[last]).take(np.asarray(encoded.indices.to_numpy()[places]))
 
 
 def _sentences(words: _Tokens, ranges: _Tokens, remarks: _Tokens, firsts: Array, columns: Columns) -> pa.Array:
@@ -152,7 +173,7 @@ def _sentences(words: _Tokens, ranges: _Tokens, remarks: _Tokens, firsts: Array,
     return pa.concat_arrays([made, given]).take(places)
 
 
-def _parse(words: _Tokens, numbers: Array, columns: Columns, rule: TokenRule) -> Parse | None:
+def _parse(words: _Tokens, ranges: _Tokens, numbers: Array, columns: Columns, rule: TokenRule) -> Parse | None:
     if columns.head is None or columns.relation is None:
         return None
     heads = _heads(numbers, _integers(words.cells[columns.head], words.line_numbers, "head"), words.line_numbers)
@@ -164,7 +185,13 @@ def _parse(words: _Tokens, numbers: Array, columns: Columns, rule: TokenRule) ->
     lemmas = [lemma if len(lemma) <= limits.TOKEN_CHARACTERS else "_" for lemma in lemmas]
     relations = pc.ascii_trim(words.cells[columns.relation], " ").dictionary_encode()
     lists = pa.array(lemmas, pa.large_string()), relations.dictionary.to_pylist()
-    return Parse(encoded.indices.to_numpy(), heads, relations.indices.to_numpy(), *lists)
+    return Parse(
+        encoded.indices.to_numpy(),
+        heads,
+        relations.indices.to_numpy(),
+        _form_marks(words, ranges, columns, rule),
+        *lists,
+    )
 
 
 def _id_in(mark: str) -> str | None:
@@ -193,12 +220,10 @@ def parse(first_line: int, text: str, columns: Columns, rule: TokenRule) -> Bloc
         sentences = pc.binary_join(forms, " ")
     present, starts = np.unique(documents[firsts], return_index=True)
     texts = pc.binary_join(pa.ListArray.from_arrays(np.append(starts, len(firsts)), sentences), "\n").to_pylist()
-    whole, found = _parse(words, numbers, columns, rule), dict[int, list[str | Parse]]()
+    whole, found = _parse(words, ranges, numbers, columns, rule), dict[int, list[str | Parse]]()
     for number, own_text in zip(present.tolist(), texts, strict=True):
         own = slice(*np.searchsorted(documents, [number, number + 1]))
         found[number] = [own_text + "\n"]
         if whole:
-            found[number].append(
-                whole._replace(lemma=whole.lemma[own], head=whole.head[own], relation=whole.relation[own])
-            )
+            found[number].append(Parse._make([*(column[own] for column in whole[:4]), *whole[4:]]))
     return Block(found, list(map(_id_in, remarks.lines.filter(is_mark).to_pylist())), not text.strip())

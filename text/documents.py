@@ -23,11 +23,19 @@ class Parse(NamedTuple):
     # How many words further on the head stands; `NO_HEAD` for a root.
     head: Array
     relation: Array
+    # The mark of the word that the text has for it.
+    form: Array
     lemmas: pa.Array
     relations: list[str]
 
 
 NO_HEAD = -(2**31)
+
+
+def form_marks(hashes: Array) -> Array:
+    """What ties a parsed word to the word of the text, from the hash of that one's spelling. 0 is for none."""
+    marks: Array = hashes.astype("int32") | 1
+    return marks
 
 
 class Document(NamedTuple):

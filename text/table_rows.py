@@ -194,7 +194,7 @@ class Rows:
         number, width, blank = self._header.line + 1, len(self._header.names), self._header.delimiter
         while line := self._following.popleft() if self._following else next(self._lines, ""):
             number += 1
-            if not line.replace(blank, "").strip():
+            if not line.replace(blank, "").replace('""', "").strip():
                 continue
             cells, taken = self._row(number, line)
             yield number, cells

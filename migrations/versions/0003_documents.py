@@ -29,9 +29,10 @@ _TABLES = [
         document BIGINT NOT NULL, number BIGINT NOT NULL, start BIGINT NOT NULL,
         ids INTEGER[] NOT NULL, text VARCHAR USING COMPRESSION zstd)""",
     # `token` counts from 1 in the document, and so does `head`, which is 0 for a root.
+    # `form` is a hash of the word that the text has there, or 0 if that is not known.
     """CREATE TABLE store_arc (
         document BIGINT NOT NULL, token BIGINT NOT NULL, lemma INTEGER NOT NULL,
-        head BIGINT NOT NULL, head_lemma INTEGER NOT NULL, relation VARCHAR NOT NULL)""",
+        head BIGINT NOT NULL, head_lemma INTEGER NOT NULL, relation VARCHAR NOT NULL, form INTEGER NOT NULL)""",
     # Each pair once, under its higher id; then signed changes since. A single use has a distance for a weight.
     *(
         f"""CREATE TABLE {name} (
@@ -65,7 +66,7 @@ _ROWS = [
         ORDER BY d.key, place""",
     """INSERT INTO store_arc
         SELECT d.key, a.token - before AS place, a.lemma, CASE WHEN a.head = 0 THEN 0 ELSE a.head - before END,
-               a.head_lemma, a.relation
+               a.head_lemma, a.relation, 0
         FROM earlier_store_arc a JOIN store_document d ON d.file = a.file AND d.number = a.document
         JOIN (SELECT file, document, min(token) - 1 AS before FROM earlier_store_arc GROUP BY file, document) b
           ON b.file = a.file AND b.document = a.document

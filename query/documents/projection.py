@@ -39,7 +39,6 @@ class Projector:
         self.weighting = weighting
         self.selection = view.selection(scope)
         self._view = view
-        self._scope = scope
 
     @staticmethod
     def of(view: View, scope: Scope, weighting: Weighting | None) -> "Projector":
@@ -86,7 +85,7 @@ class Projector:
         def compute() -> dict[str, Array]:
             return {"mean": self.scorer.project(self.background)[0]}
 
-        return self._view.lasting(self.scorer.space, self._scope, ("mean", self.weighting), compute)["mean"]
+        return self._view.lasting(self.scorer.space, self.selection, ("mean", self.weighting), compute)["mean"]
 
     def project(self, weighted: SparseRows) -> Array:
         return np.asarray(self.scorer.project(weighted) - weighted.row_sums(weighted.values)[:, None] * self._mean)

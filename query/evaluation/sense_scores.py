@@ -1,8 +1,5 @@
 """Scoring sense clusters against labels."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -46,11 +43,10 @@ def evaluate(
     view: View,
     instances: list[SenseInstance],
     scope: Scope,
-    options: Mapping[str, Any],
 ) -> SenseScore:
     """The contexts are clustered among themselves; the labels are used only to score."""
     lexicon, rule = view.state.lexicon, view.settings.rule
-    cluster = induction.clusterer(view, scope, options)
+    cluster = induction.clusterer(view, scope)
     windows = np.zeros((len(instances), 2 * REACH + 1), np.int32)
     for row, item in zip(windows, instances, strict=True):
         left, right = tokeniser.split(item.left, rule)[-REACH:], tokeniser.split(item.right, rule)[:REACH]
@@ -59,7 +55,7 @@ def evaluate(
         )
     # Such files are often sorted by sense, which must not guide the sample or the clustering.
     order = np.argsort(mix(hash_words([item.left + item.right for item in instances])), kind="stable")
-    fitted, rest = np.split(order, [induction.most_contexts(options, limits.SENSE_CONTEXTS)])
+    fitted, rest = np.split(order, [induction.most_contexts(scope, limits.SENSE_CONTEXTS)])
     clustering = cluster(windows[fitted])
     clusters = np.empty(len(instances), int)
     clusters[fitted] = clustering.labels

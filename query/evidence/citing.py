@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lexspace.errors import InputError
-from lexspace.numeric.arrays import Array
-from lexspace.results import Citation, Document, DocumentMatch
+from lexspace.results import Citation, Document, DocumentMatch, Table
 from lexspace.store.documents import PASSAGES
 from lexspace.store.state import State
 from lexspace.text.words import tokeniser
@@ -37,9 +36,9 @@ def shown_fields(state: State, metas: list[dict[str, Any]], show: str | Sequence
     names = [name.strip() for name in (show.split(",") if isinstance(show, str) else show) if name.strip()]
     folded = [{name.lower(): value for name, value in meta.items()} for meta in metas]
     if lacking := {name.lower() for name in names}.difference(*folded):
-        from lexspace.store import columns
+        from lexspace.store import field_tables
 
-        known = {name.lower() for part in state.segments for name, *_ in columns.unpacked(part.arrays["fields"])}
+        known = field_tables.names(state)
         if unknown := lacking - known - _ALWAYS_SHOWN:
             listed = ", ".join(sorted(known)) or "none"
             raise InputError(f"No document has a field {min(unknown)!r} to show. The fields are: {listed}.")
@@ -50,15 +49,11 @@ def shown_fields(state: State, metas: list[dict[str, Any]], show: str | Sequence
     ]
 
 
-def showing(state: State, rows: list[Citing], show: str | Sequence[str] | None) -> list[Citing]:
-    metas = shown_fields(state, [row.meta for row in rows], show)
-    return [replace(row, meta=meta) for row, meta in zip(rows, metas, strict=True)]
-
-
-def in_order(state: State, places: Array) -> Array:
-    """How to sort places as their documents are listed, whatever the order in which those came in."""
-    rows, owners = np.unique(state.documents.rows_at(places), return_inverse=True)
-    return np.lexsort((places, np.argsort(state.order(rows))[owners]))
+def showing(state: State, rows: list[Citing], show: str | Sequence[str] | None) -> Table[Citing]:
+    if show is not None:
+        metas = shown_fields(state, [row.meta for row in rows], show)
+        rows[:] = [replace(row, meta=meta) for row, meta in zip(rows, metas, strict=True)]
+    return rows if isinstance(rows, Table) else Table(rows)
 
 
 def opening(text: str, width: int) -> str:
@@ -67,18 +62,30 @@ def opening(text: str, width: int) -> str:
     return (line if len(line) <= width else line.rpartition(" ")[0] or line[:width]).rstrip()
 
 
-def cite(state: State, place: int, width: int) -> Citation:
-    """The text as it was given, with up to `width` characters on each side and line ends as spaces."""
-    documents = state.documents
-    row = int(documents.rows_at(np.array(place)))
+def line(state: State, first_place: int, last_place: int, width: int) -> tuple[str, str, str]:
+    """A hit as it was written, with up to `width` characters on each side and line ends as spaces."""
+    documents, rule = state.documents, state.settings.rule
+    row = int(documents.rows_at(np.array(first_place)))
     first, stop = documents.bounds[row : row + 2, PASSAGES].tolist()
-    number = first + int(documents.passage_tokens[first:stop].searchsorted(place, "right")) - 1
-    text = documents.passage_text(number)
-    start, end = tokeniser.locate(text, place - int(documents.passage_tokens[number]), state.settings.rule)
+    opens, closes = (
+        first - 1 + documents.passage_tokens[first:stop].searchsorted([first_place, last_place], "right")
+    ).tolist()
+    texts = list(map(documents.passage_text, range(opens, closes + 1)))
+    place = first_place - int(documents.passage_tokens[opens])
+    start, end = tokeniser.locate(texts[0], place, rule, last_place - first_place if opens == closes else 0)
+    if opens < closes:
+        end = tokeniser.locate(texts[-1], last_place - int(documents.passage_tokens[closes]), rule)[1]
+    text = "".join(texts)
+    end += len(text) - len(texts[-1])
     left, right = text[:start], text[end:]
-    if len(left) <= width and number > first:
-        left = documents.passage_text(number - 1) + left
-    if len(right) <= width and number + 1 < stop:
-        right += documents.passage_text(number + 1)
-    left = opening(left[: -width - 2 : -1], width)[::-1]
-    return Citation(left=left, word=text[start:end], right=opening(right, width), **source_of(state, row))
+    if len(left) <= width and opens > first:
+        left = documents.passage_text(opens - 1) + left
+    if len(right) <= width and closes + 1 < stop:
+        right += documents.passage_text(closes + 1)
+    return opening(left[: -width - 2 : -1], width)[::-1], opening(text[start:end], end - start), opening(right, width)
+
+
+def cite(state: State, first_place: int, last_place: int, width: int, total: int) -> Citation:
+    left, word, right = line(state, first_place, last_place, width)
+    source = source_of(state, int(state.documents.rows_at(np.array(first_place))))
+    return Citation(left=left, word=word, right=right, total=total, **source)

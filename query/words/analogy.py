@@ -13,6 +13,7 @@ from lexspace.numeric.arrays import Array, blocks, divide, lengths, unit
 from lexspace.query.options import Scope
 from lexspace.query.view import View
 from lexspace.query.words.neighbours import operand
+from lexspace.query.words.phrases import with_phrases
 from lexspace.results import Answer
 from lexspace.spaces.scorers import VectorScorer
 
@@ -96,9 +97,9 @@ class _Candidates:
 
 
 def analogy(view: View, scope: Scope, words: tuple[str, str, str], n: int, rule: Rule) -> list[Answer]:
-    scorer = view.vector_scorer(scope, "analogies")
+    scorer = view.vector_scorer(scope, "analogies", with_phrases(view, scope))
     operands = [operand(view, scope, scorer, word) for word in words]
-    known = rule.scaled(np.stack([item.vector for item in operands]).astype(np.float32))
+    known = rule.scaled(np.stack([item.point for item in operands]).astype(np.float32))
     if rule.method == "mul":
         search = scorer.by_cosines(known, _most_multiplied)
     elif rule.metric == "cosine":
@@ -109,7 +110,10 @@ def analogy(view: View, scope: Scope, words: tuple[str, str, str], n: int, rule:
             _Candidates(rule, known, rule.scaled(scorer.vectors(slots[block]))) for block in scorer.in_blocks(slots)
         )
         search = scorer.among_live(np.concatenate([part.scores(0, 1, np.array([2]))[0] for part in parts]))
-    return [Answer(word, score) for _, word, score in scorer.top(search, n, [item.word for item in operands])]
+    return [
+        Answer(word, score)
+        for _, word, score in scorer.top(search, n, [word for item in operands for word in item.words])
+    ]
 
 
 def _batches(questions: Array, size: int) -> Iterator[Array]:

@@ -38,20 +38,24 @@ class OperatorScorer(BagScorer):
         ]
         return self._scores(np.concatenate([np.zeros(0), *products]), purities[first], purities[second], metric)
 
-    def around(self, slot: int, metric: Metric | None) -> Search:
-        return self.near(self.factors(np.array(slot)), metric)
+    def point(self, slot: int) -> Array:
+        return self.factors(np.array(slot))
 
-    def near(self, factor: Array, metric: Metric | None = None) -> Search:
+    def compare(self, first: Array, second: Array, metric: Metric | None) -> Array:
+        purities = trace_product(first, first), trace_product(second, second)
+        return self._scores(trace_product(first, second), *purities, metric)
+
+    def near(self, point: Array, metric: Metric | None = None) -> Search:
         codes, scales = self.rows.coded()
-        against = np.zeros((codes.shape[2], len(factor)), np.float32)
-        against[: factor.shape[1]] = factor.T
+        against = np.zeros((codes.shape[2], len(point)), np.float32)
+        against[: point.shape[1]] = point.T
         products = np.empty(len(codes), np.float32)
         for part in self._in_blocks(len(codes)):
             overlaps = codes[part].reshape(-1, len(against)).astype(np.float32) @ against
             products[part] = (
                 np.square(overlaps).sum(axis=1).reshape(-1, scales.shape[1]) * np.square(scales[part])
             ).sum(axis=1)
-        return self.among_live(self._scores(products, self.rows.measures[:, 1], trace_product(factor, factor), metric))
+        return self.among_live(self._scores(products, self.rows.measures[:, 1], trace_product(point, point), metric))
 
     def mixture(self, slots: Array, weights: Array) -> Array:
         """The weighted mean of some words' operators, as a full matrix."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from lexspace import limits
 from lexspace.errors import require_choice, require_range
-from lexspace.numeric.arrays import Array, SparseRows, blocks, offsets_of, shortened, split_by_weight, unit
+from lexspace.numeric.arrays import Array, SparseRows, offsets_of, split_by_weight
 from lexspace.spaces import ternary
 from lexspace.spaces.base import Design, option
 from lexspace.spaces.job import BLOCK_ENTRIES, Job
@@ -82,15 +82,6 @@ class RandomIndexing(Additive):
         is_given = basis[_HASHES][places] == hashes
         rows = np.where(is_given, len(ids) + np.cumsum(is_given) - 1, np.arange(len(ids)))
         return SparseRows.stack([drawn, given.take(places[is_given])]).take(rows)
-
-    def usage(self, job: Job, ids: Array) -> Array:
-        width = job.space.dimensions
-        parts = (
-            rows.matrix.part(part)
-            for rows in self.rows(job, ids)
-            for part in blocks(len(rows), BLOCK_ENTRIES // width + 1)
-        )
-        return np.concatenate([unit(shortened(part.dense(width).astype(np.float32))) for part in parts])
 
     def rows(self, job: Job, ids: Array) -> Iterator[EntryRows]:
         from lexspace.numeric import windows

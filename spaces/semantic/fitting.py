@@ -161,11 +161,11 @@ def _placed(job: Job, ids: Array) -> Iterator[_Block]:
     return contexts.associate(job, ids, finish)
 
 
-def usage(job: Job, ids: Array) -> Array:
-    return np.concatenate([vectors for _, vectors in _placed(job, ids)])
-
-
 def rows(job: Job, ids: Array) -> Iterator[Rows]:
+    if not job.lexicon.spellings.sizes(ids).any():
+        # What stands in for a phrase or a sense has no spelling.
+        width = job.space.dimensions
+        return (VectorRows.of_units(own, unit(vectors[:, :width])) for own, vectors in _placed(job, ids))
     lenders = Lenders.of(job.space, job.lexicon, job.prepared)
     return job.workers.map(
         lambda block: VectorRows.of_units(block[0], _spelt(job, lenders, *block)), _regrouped(_placed(job, ids))

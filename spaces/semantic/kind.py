@@ -46,28 +46,28 @@ class Semantic(Folded):
     class Options:
         dimensions: int = option(384, "the vectors' length.")
         seed: int = option(0, "the seed of the index vectors.")
+        phrases: bool = option(False, "also give vectors to the phrases that the text uses as units.")
         spelling: float = option(0.28, "the weight of spelling; 0 for none.")
 
     def design(self, options: Options, rule: TokenRule, spaces: Mapping[str, Space]) -> Design:
         require_range("--dimensions", options.dimensions, 1, limits.DENSE_DIMENSIONS)
         require_range("--seed", options.seed, 0, 2**63 - 1)
         require_range("--spelling", options.spelling, 0, 10)
-        return Design(Space(options.dimensions, asdict(options)))
+        settings = {name: value for name, value in asdict(options).items() if value is not False}
+        return Design(Space(options.dimensions, settings))
 
     def fit(self, job: Job, parses: Parses) -> Fitted:
-        from lexspace.spaces.semantic import fitting
+        from lexspace.spaces.semantic import fitting, phrases
 
-        return fitting.fit(job)
+        fitted = fitting.fit(job)
+        if job.space.settings.get("phrases"):
+            fitted.basis["phrases"] = phrases.find(job)
+        return fitted
 
     def rows(self, job: Job, ids: Array) -> Iterator[Rows]:
         from lexspace.spaces.semantic import fitting
 
         return fitting.rows(job, ids)
-
-    def usage(self, job: Job, ids: Array) -> Array:
-        from lexspace.spaces.semantic import fitting
-
-        return fitting.usage(job, ids)
 
     def index_vectors(self, job: Job, ids: Array) -> SparseRows:
         from lexspace.spaces.semantic import fitting

@@ -84,6 +84,11 @@ def rejoined(text: str, rule: TokenRule) -> str:
     return str(_line_break().sub(lambda found: "\u00ad" * len(found[0]), text, concurrent=False))
 
 
+def has_unspaced(text: str) -> bool:
+    """Whether any of it is in a script without spaces."""
+    return not text.isascii() and bool(_unspaced().search(text, concurrent=False))
+
+
 def _is_unspaced(run: str, rule: TokenRule) -> bool:
     return rule.folds and bool(_unspaced().match(run, concurrent=False))
 
@@ -138,12 +143,14 @@ def _count(text: str, rule: TokenRule) -> int:
     return len(chunks) - len(unusual) + len(as_written(b" ".join(unusual).decode(), rule))
 
 
-def locate(text: str, place: int, rule: TokenRule) -> tuple[int, int]:
-    """Where the word with this number, counted from 0, starts and stops; or the end, if there are fewer."""
+def locate(text: str, place: int, rule: TokenRule, more: int = 0) -> tuple[int, int]:
+    """Where the word with this number, counted from 0, starts, and where it or `more` after it stop."""
     text, skipped = rejoined(text, rule), 0
     # No word holds a space, so the words before one can be counted in bulk.
     while place > _FEW_WORDS and (stop := text.rfind(" ", skipped, skipped + _CHARACTERS_A_WORD * place) + 1):
         if (before := _count(text[skipped:stop], rule)) > place:
             break
         skipped, place = stop, place - before
-    return next(islice(spans(text, rule, skipped), place, None), (len(text), len(text)))
+    # Until the next writer has been, newer Unicode tables may find fewer words than were stored.
+    found = list(islice(spans(text, rule, skipped), place, place + more + 1)) or [(len(text), len(text))]
+    return found[0][0], found[-1][1]

@@ -1,0 +1,1 @@
+"""What every question is about: the places where a pattern stands, in some groups of documents."""

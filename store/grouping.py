@@ -1,0 +1,84 @@
+"""Documents in groups, by a field's value, by steps of a number or a date, or by a condition."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lexspace import limits
+from lexspace.errors import InputError, UsageError
+from lexspace.numeric.arrays import Array
+from lexspace.store import field_tables
+from lexspace.store.columns import Field
+from lexspace.store.state import State
+
+_PERIODS = ("year", "month", "week", "day")
+_CONDITION = re.compile(r"[<>=(]|\s(?:in|like|ilike|between|is)\s", re.IGNORECASE)
+_STEPS = re.compile(rf"(.+):({'|'.join(_PERIODS)}|[0-9.]+)", re.DOTALL)
+_NUMBERS, _MOMENTS = frozenset(("int", "float")), frozenset(("date", "time", "zoned"))
+
+
+def _by_period(field: Field, period: str) -> pa.ChunkedArray:
+    days = pc.floor_temporal(field.column(_MOMENTS, "time"), unit=period).cast(pa.date32())
+    if period != "year":
+        return days
+    # Some documents may be dated only by a year.
+    years = field.column(frozenset(["int"]), "str")
+    firsts = pc.binary_join_element_wise(years, *(pa.scalar(text, years.type) for text in ("01-01", "-")))
+    return pc.coalesce(days, pc.strptime(firsts, "%Y-%m-%d", "s", error_is_null=True).cast(pa.date32()))
+
+
+def _by_step(field: Field, given: str) -> pa.ChunkedArray:
+    step = float(given) if re.fullmatch(r"\d*\.?\d+", given) else 0.0
+    if not 0 < step < math.inf:
+        raise UsageError(f"--by takes steps above zero, as in year:10, not {given!r}.")
+    # A date counts as its year.
+    years = pc.year(field.column(_MOMENTS, "time")).cast(pa.float64())
+    steps = pc.floor(pc.round(pc.divide(pc.coalesce(field.column(_NUMBERS, "float"), years), step), 9))
+    firsts = pc.multiply(steps, step)
+    return firsts.cast(pa.int64(), safe=False) if step.is_integer() else pc.round(firsts, 9)
+
+
+def _column(state: State, by: str) -> Any:
+    if by.lower() in field_tables.BUILT_IN:
+        column = field_tables.built_in(state, by.lower())
+        return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    known, name = field_tables.names(state), by.lower().strip().strip('"')
+    if name not in known and _CONDITION.search(by):
+        from lexspace.store.conditions import meeting
+
+        met = meeting(state, by)
+        return pa.array(met, mask=~(met | meeting(state, f"NOT ({by}\n)")))
+    steps = None if name in known else _STEPS.fullmatch(name)
+    name = steps[1] if steps else name
+    name = name if name in known else name.removeprefix("meta.")
+    field = field_tables.fields(state, {name}, "Group by one of them, or by its steps, as in year:10 or date:month.")[
+        name
+    ]
+    if steps:
+        return _by_period(field, steps[2]) if steps[2] in _PERIODS else _by_step(field, steps[2])
+    # A stray text among numbers has no place in their order.
+    return field.column(*min(field.readings, key=lambda way: way[1] == "str" and field.is_mostly_typed))
+
+
+def grouped(state: State, mask: Array, by: str) -> tuple[list[Any], Array, Array]:
+    """The groups' values in order, and the selected rows that are in one, each beside that group's number."""
+    rows = np.flatnonzero(mask)
+    values = pa.chunked_array([_column(state, by)]).take(rows).combine_chunks()
+    if pa.types.is_list(values.type):
+        rows, values = rows[pc.list_parent_indices(values).to_numpy()], values.flatten()
+    distinct = pc.unique(values).drop_null()
+    if not len(distinct):
+        raise InputError(f"None of the documents has a value for --by {by}. Steps need numbers, and periods dates.")
+    if len(distinct) > limits.GROUPS:
+        raise InputError(
+            f"--by {by} gives {len(distinct):,} groups; the limit is {limits.GROUPS:,}. Take larger steps."
+        )
+    distinct = distinct.sort()
+    labels = pc.index_in(values, distinct).fill_null(-1).to_numpy()
+    # A list may have a value twice.
+    keys = np.unique((rows * len(distinct) + labels)[labels >= 0])
+    return distinct.to_pylist(), keys // len(distinct), keys % len(distinct)
