@@ -19,6 +19,7 @@ import changing  # noqa: E402
 import corpora  # noqa: E402
 import living  # noqa: E402
 import meaning  # noqa: E402
+import patterns  # noqa: E402
 import reading  # noqa: E402
 import scaling  # noqa: E402
 from measure import HERE, lexspace, peer  # noqa: E402
@@ -31,6 +32,9 @@ PARTS = {
     "exchange": (building.exchange, ()),
     "commands": (asking.commands, ()),
     "load": (asking.load, ("second",)),
+    "patterns": (patterns.patterns, ()),
+    "phrases": (patterns.phrases, ()),
+    "corpora": (patterns.small_corpora, ()),
     "updates": (living.updates, ("second",)),
     "open": (changing.open_index, ("second",)),
     "records": (changing.records, ()),
@@ -56,6 +60,7 @@ class Bench:
         if name == "large":
             self.corpus = corpora.write_large(work / "large", 160_000_000)
         self.second, self.data, self.repeats, self.kills = options.second, options.data, options.repeats, options.kills
+        self.is_small = name != "large"
         self._trains = not options.no_training
 
     @cached_property

@@ -17,6 +17,8 @@ from lexspace.numeric.association import log_likelihood
 LEVEL = 0.05
 # A test needs this many documents on each side.
 LEAST_DOCUMENTS = 5
+# Three moments understate the far tail. With this much more skew, shuffled speeches pass no more than they should.
+_SKEW_FACTOR, _LEAST_SKEW = 1.4, 0.2
 
 
 class Sizes(NamedTuple):
@@ -167,10 +169,7 @@ def mean_contrasts(vectors: Array, in_a: Array, in_b: Array) -> tuple[Array, Arr
     cubes = weights[0] ** 2 + weights[1] ** 2 - 2 * weights[2] ** 2
     third = 8 * cycles * np.einsum("wij,wij->w", gram @ gram, gram) / (n * (n - 1) * (n - 2))
     third += 4 * cubes * np.einsum("wij,wij->w", squares, gram) / (n * (n - 1))
-    shape = 4 / (SKEW_MARGIN[0] * divide(third, variance**1.5).clip(min=0) + SKEW_MARGIN[1]) ** 2
+    shape = 4 / (_SKEW_FACTOR * divide(third, variance**1.5).clip(min=0) + _LEAST_SKEW) ** 2
     p = gammaincc(shape, (shape + divide(statistic, np.sqrt(variance)) * np.sqrt(shape)).clip(min=0))
     # No shuffle can be rarer than one in all of them.
     return divide(statistic / 2, spread), np.maximum(p, np.exp(gammaln(a + 1) + gammaln(b + 1) - gammaln(n + 1)))
-
-
-SKEW_MARGIN = [1.2, 0.1]

@@ -108,7 +108,7 @@ def _frequency(axes: Any, rows: Sequence[Frequency], by: str | None) -> None:
         )
     if len(series) > len(_COLOURS):
         raise UsageError(f"A figure has room for {len(_COLOURS)} words in groups, not {len(series):,}. Name fewer.")
-    _chart(axes, series, by, "Occurrences per million words, with 95% intervals")
+    _chart(axes, series, by, "Per million words (95% interval)")
 
 
 def _senses(axes: Any, rows: Sequence[Sense], by: str | None) -> None:
@@ -116,7 +116,7 @@ def _senses(axes: Any, rows: Sequence[Sense], by: str | None) -> None:
     for row in rows:
         name = f"{row.sense}: {', '.join(row.words[:3])}"
         series.setdefault(name if by else "", []).append((row.group if by else name, row.share, row.low, row.high))
-    _chart(axes, series, by, "Share of occurrences, with 95% intervals")
+    _chart(axes, series, by, "Share (95% interval)")
 
 
 def _marked(axes: Any, series: dict[bool | None, list[_Point]], *, is_trend: bool) -> None:
@@ -153,7 +153,7 @@ def _compare(axes: Any, rows: Sequence[Comparison], by: str | None) -> None:
 
 def _keywords(axes: Any, rows: Sequence[Keyword], by: str | None) -> None:
     points: list[_Point] = [(row.word, row.log_ratio, row.low, row.high) for row in rows]
-    _tested(axes, points, [row.q for row in rows], None, f"log₂ of the ratio of rates, {by}, with 95% intervals")
+    _tested(axes, points, [row.q for row in rows], None, f"log₂ of the ratio of rates, {by} (95% interval)")
     axes.axvline(0, color="black", linewidth=0.8)
 
 
@@ -164,7 +164,10 @@ def _map(axes: Any, rows: Sequence[MapPoint], by: str | None) -> None:
     axes.set(xticks=[], yticks=[], xlabel="First principal component", ylabel="Second principal component")
     axes.margins(0.15)
     axes.figure.draw_without_rendering()
-    taken: list[Any] = []
+    from matplotlib.transforms import Bbox
+
+    dots = axes.transData.transform([(row.x, row.y) for row in rows])
+    taken: list[Any] = [Bbox([dot - 3, dot + 3]) for dot in dots]
     for row in rows:
         label = axes.annotate(_label(row.word), (row.x, row.y), (0, 0), textcoords="offset points", va="center")
         label.set(in_layout=False, weight="bold" if row is rows[0] else "normal")

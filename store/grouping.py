@@ -55,9 +55,11 @@ def _column(state: State, by: str) -> Any:
     steps = None if name in known else _STEPS.fullmatch(name)
     name = steps[1] if steps else name
     name = name if name in known else name.removeprefix("meta.")
-    field = field_tables.fields(state, {name}, "Group by one of them, or by its steps, as in year:10 or date:month.")[
-        name
-    ]
+    if steps and name == "document":
+        rows = np.flatnonzero(state.documents.file)
+        field = Field([("int", rows, pa.array(state.documents.number[rows]))], state.documents.live)
+    else:
+        field = field_tables.fields(state, {name}, "Group by one, or by its steps, as in year:10 or date:month.")[name]
     if steps:
         return _by_period(field, steps[2]) if steps[2] in _PERIODS else _by_step(field, steps[2])
     # A stray text among numbers has no place in their order.

@@ -48,7 +48,8 @@ def _notes(groups: Groups, rows: list[Comparison], name: str, least: int) -> lis
         return [f"No group has {name!r} the {least} times that a vector needs."]
     others = [row for row in rows if row.group != baseline and row.similarity is not None]
     tested = [row.q for row in others if row.q is not None]
-    notes = [f"Similarity is to the group {baseline} by {groups.by}."]
+    shown = ("yes" if baseline else "no") if isinstance(baseline, bool) else baseline
+    notes = [f"Similarity is to the group {shown} by {groups.by}."]
     if rows[0].group != baseline:
         notes[0] += f" Those before it have too little of {name!r}."
     if tested:

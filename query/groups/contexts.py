@@ -14,6 +14,7 @@ from lexspace.numeric.arrays import (
     Codes,
     blocks,
     concatenated_ranges,
+    mix,
     offsets_of,
     positions_by_id,
     read_only,
@@ -82,8 +83,14 @@ class Contexts:
         vectors = np.zeros((len(kept), self._codes.codes.shape[1]), np.float32)
         weights = np.arange(1, _REACH + 1, dtype=np.float32) ** -0.5
         # A few hits of each, as a vector's noise must not tell how many its document has.
-        sizes = (starts[kept + 1] - starts[kept]).clip(max=_HITS_A_UNIT)
-        hits = (starts[kept], starts[kept] + sizes, firsts, lasts)
+        held = starts[kept + 1] - starts[kept]
+        sizes = held.clip(max=_HITS_A_UNIT)
+        # They start anywhere, as a word's first uses in a document are unlike its others.
+        turns = (mix(firsts[starts[kept]]) >> np.uint64(1)).astype(np.int64) % held
+        lengths, steps = np.repeat(held, sizes), concatenated_ranges(0 * sizes, sizes)
+        within = (np.repeat(turns, sizes) + steps * lengths // np.repeat(sizes, sizes)) % lengths
+        picked, bounds = np.repeat(starts[kept], sizes) + within, offsets_of(sizes)
+        hits = (bounds[:-1], bounds[1:], firsts[picked], lasts[picked])
         kernels.sum_context_vectors((self._tokens, self._row_of), hits, weights, (*self._codes,), vectors)
         vectors /= sizes[:, None]
         return Units(offsets, vectors)
