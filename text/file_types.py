@@ -30,7 +30,15 @@ _MAGIC = {
 }
 _ANY_MAGIC = b"|".join(b"(%s)" % magic for magic in _MAGIC)
 # Text that is for programs. A saved page comes with a folder of it.
-_SUFFIXES = {".css": "a style sheet", ".js": "a script", ".mjs": "a script", ".svg": "an image"}
+_ONE_FILE = "a page saved as one file; save it as HTML"
+_SUFFIXES = {
+    ".mht": _ONE_FILE,
+    ".mhtml": _ONE_FILE,
+    ".css": "a style sheet",
+    ".js": "a script",
+    ".mjs": "a script",
+    ".svg": "an image",
+}
 _MEDIA = {"image": "an image", "audio": "sound", "video": "video", "font": "a font"}
 _SYSTEM_NAMES = frozenset(("desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r"))
 _SYSTEM_SUFFIXES = (".lnk", ".url", ".webloc", ":zone.identifier")

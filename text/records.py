@@ -76,7 +76,7 @@ def _as_texts(value: object) -> list[str]:
     if isinstance(value, list | tuple | np.ndarray):
         # Chat exports give a formatted message as its pieces, some of which are objects.
         pieces = [item.get("text", item) if isinstance(item, Mapping) else item for item in value]
-        is_one_message = {str, dict} == set(map(type, value))
+        is_one_message = any(isinstance(item, Mapping) and "type" in item for item in value)
         texts = [text for piece in pieces for text in _as_texts(piece)]
         return ["".join(texts)] if is_one_message else texts
     return [value] if isinstance(value, str) else [text] if (text := fields.as_id(value)) else []

@@ -65,7 +65,7 @@ def test_corpora_compare_under_one_basis(topics, space):
     assert new.similarity < topics.compare("lute", ["old", "new"], space=space)[1].similarity - 0.2
     assert [(row.count > 0, row.similarity) for row in topics.compare("oldish", space=space)] == [
         (False, None),
-        (True, None),
+        (True, pytest.approx(1)),
     ]
     with pytest.raises(UnknownWordError, match="corpus 'new'"):
         topics.neighbours("oldish", corpus="new", space=space)

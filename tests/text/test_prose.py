@@ -152,3 +152,27 @@ def test_what_pandoc_writes_has_the_words_that_it_was_given(index, corpus):
     assert index.ingest(corpus).added == 5
     found = select(index.path, "SELECT list(word ORDER BY position) FROM tokens GROUP BY path")
     assert found == [(tokeniser.split(f"one {text} two three", WORDS),)] * 5
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.md", "Use the <title> tag.\n\nThen <script> too", "use the title tag then script too"),
+        ("b.md", "---\ntitle: Otters: a life\n---\nswim", "swim"),
+        ("a.xml", "<TEI><text><s><w>a</w><w>b</w></s>\n<s><w>c</w><w>d</w>\n</s></text></TEI>", "a b c d"),
+        ("b.xml", "<TEI><text>Zei-<lb/>\n<fw>no</fw><lb/><pb/>tung wa-<pb/>ter</text></TEI>", "zeitung water"),
+        ("c.xml", "<TEI><text><hi>ita-</hi><lb break='no'/>lic</text></TEI>", "italic"),
+        ("d.xml", "<TEI><text><forename>a</forename><surname>b</surname></text></TEI>", "a b"),
+        ("e.xml", "<TEI><text><app><rdgGrp><rdg>no</rdg><lem>a</lem></rdgGrp></app></text></TEI>", "a"),
+        ("f.xml", "<r><HEADER>no</HEADER><t>a<lb/>b <w>do</w><w>n't </w><w>c </w></t></r>", "a b don't c"),
+        ("g.xml", "<a>one</a> two <a>three</a>", "one two three"),
+        ("a.txt", "*END*THE SMALL PRINT! NO\na\n   *** END OF THE PROJECT GUTENBERG EBOOK ***\nno", "a"),
+        ("b.txt", "⽇本の⼈", "日本 の 人"),
+        ("a.vrt", "<!-- #vrt positional-attributes: ref word -->\n<text>\n1\ta\n2\tb\n</text>", "a b"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nin\n2001\n", "in 2001"),
+        ("a.pdf", pdf([["swim) Tj 4 Ts (12) Tj 0 Ts ( in H2 3.5"]]), "swim in h2 3.5"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value[1:2] == "." else "",
+)
+def test_habits_of_each_layout(tmp_path, name, content, expected):
+    assert words(write(tmp_path / name, content)) == [expected]

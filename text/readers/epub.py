@@ -37,5 +37,6 @@ def read(content: Content) -> Iterator[Document]:
         for name in chapters
     )
     texts = (html.text_of(html.parsed(page.whole_text(html.DECLARATION), is_xhtml=True)) for page in pages)
-    fields = prose.described(*(trees.first_text(book, name) for name in ("title", "creator", "date")))
+    authors = "; ".join(map(trees.text_of, book.iter("{*}creator")))
+    fields = prose.described(trees.first_text(book, "title"), authors, trees.first_text(book, "date"))
     return prose.documents([prose.Work(gutenberg.without_wrapping("\n\n".join(filter(None, texts))), fields)], content)

@@ -10,9 +10,9 @@ from lexspace.text.documents import Document
 from lexspace.text.readers import prose
 from lexspace.text.readers.base import Content
 
-_START = r"\*\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG(?:[^*]{0,300}\*\*\*)?"
+_START = r"\*\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG(?:[^*]{0,300}\*\*\*)?|\*END\*? ?THE SMALL PRINT"
 _END = r"\*\*\* ?END OF (?:THE|THIS) PROJECT GUTENBERG|End of (?:[Tt]he |this )?Project Gutenberg(?:['’]s| E[BbTt-])"
-_MARK = re.compile(rf"^(?:({_START})|{_END}).*", re.MULTILINE)
+_MARK = re.compile(rf"^[ \t]*(?:({_START})|{_END}).*", re.MULTILINE)
 
 
 def _field(name: str, header: str) -> str | None:
@@ -26,7 +26,7 @@ def _stretches(pieces: Iterable[str]) -> Iterator[tuple[tuple[int, bool], str]]:
     marks, is_in_book = 0, False
     for piece in pieces:
         start = 0
-        for mark in _MARK.finditer(piece) if "GUTENBERG" in piece or "Gutenberg" in piece else ():
+        for mark in _MARK.finditer(piece) if re.search("GUTENBERG|Gutenberg|SMALL PRINT", piece) else ():
             yield (marks, is_in_book), piece[start : mark.start()]
             marks, is_in_book, start = marks + 1, bool(mark[1]), mark.end()
         yield (marks, is_in_book), piece[start:]
@@ -44,7 +44,7 @@ def _books(pieces: Iterable[str]) -> Iterator[prose.Work]:
 
 def without_wrapping(text: str) -> str:
     """For a book in another layout than plain text. Any other text is left as it is."""
-    if "GUTENBERG" not in text or not re.search(f"(?m)^{_START}", text):
+    if "GUTENBERG" not in text or not re.search(f"(?m)^[ \t]*(?:{_START})", text):
         return text
     return "".join(chain.from_iterable(book.text for book in _books([text]))).strip()
 

@@ -16,7 +16,8 @@ from lexspace.text.readers.base import Content
 DECLARATION = r"""(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([-\w]+)"""
 _UNSHOWN = (
     "script, style, template, noscript, iframe, noframes, svg, select, nav, rt, rp, annotation, video, audio, title, "
-    "[hidden], [role=navigation], [style*='display:none'], [style*='display: none'], "
+    "[hidden]:not([hidden=until-found]), "
+    "[role=navigation], [style*='display:none'], [style*='display: none'], "
     # The numbers of notes and of pages would join the word before them.
     "[role=doc-noteref], [role=doc-backlink], [role=doc-pagebreak], a.footnote-ref, a.footnote-back, sup.footnote-ref, "
     "a.footnote-backref, sup > a[href*='#'], a[href*='#'] > sup, .pagenum, .mw-editsection, "
@@ -78,10 +79,11 @@ def plain_text(markup: str) -> str:
 
 
 def _fields(tree: LexborHTMLParser) -> dict[str, Any]:
-    stated: dict[str, str | None] = {}
-    for attributes in (node.attributes for node in tree.css("meta[content]")):
-        stated.setdefault((attributes.get("name") or attributes.get("property") or "").lower(), attributes["content"])
-    found = {field: next(filter(None, map(stated.get, names)), None) for field, names in _FIELDS.items()}
+    stated: dict[str, list[str]] = {}
+    for meta in (node.attributes for node in tree.css("meta[content]")):
+        stated.setdefault((meta.get("name") or meta.get("property") or "").lower(), []).append(meta["content"] or "")
+    lists = {field: next(filter(None, map(stated.get, names)), [""]) for field, names in _FIELDS.items()}
+    found = {field: "; ".join(values) if field == "author" else values[0] for field, values in lists.items()}
     title = tree.css_first("head > title")
     return prose.described(found["title"] or (title.text() if title else None), found["author"], found["date"])
 

@@ -1,6 +1,7 @@
 """OpenDocument text, with its tracked changes accepted. Notes follow the text; headers and comments are left out."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from lexspace.text.documents import Document
 from lexspace.text.file_types import NotTextError
@@ -13,8 +14,24 @@ _PICTURE_TITLE = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}titl
 _MARKS = {"s": " ", "tab": " ", "line-break": prose.LINE}
 
 
+def _drop_deleted(body: Element) -> None:
+    """A flat file keeps deleted text where it stood, between two marks."""
+    deleted = {trees.attribute(change.getparent(), "id") for change in body.iter("{*}deletion")}
+    for start in body.iter("{*}change-start") if deleted else ():
+        if trees.attribute(start, "change-id") in deleted:
+            start.tail = None
+            for part in takewhile(lambda part: trees.name_of(part) != "change-end", list(start.itersiblings())):
+                part.clear()
+
+
 def work(root: Element, meta: Element | None) -> prose.Work:
     body = root.find("{*}body")
+    _drop_deleted(body)
+    styles = (
+        look.getparent() for look in root.iter("{*}text-properties") if trees.attribute(look, "display") == "none"
+    )
+    hidden = {trees.attribute(style, "name") for style in styles} - {None}
+    trees.drop_each(body, (part for part in body.iter() if hidden and trees.attribute(part, "style-name") in hidden))
     trees.drop(body, _UNSHOWN)
     trees.drop_each(body, body.iter(_PICTURE_TITLE))
     trees.move_to_end(body, "note text-box")

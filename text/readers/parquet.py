@@ -42,6 +42,8 @@ def _values(column: pa.Array, name: str, content: Content) -> Any:
     # Python has no nanoseconds, and old programs store text as bytes.
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
+    elif pa.types.is_duration(column.type) or pa.types.is_time64(column.type):
+        column = column.cast((pa.duration if pa.types.is_duration(column.type) else pa.time64)("us"), safe=False)
     elif pa.types.is_binary(column.type) and name.lower() in (content.options.field or "text").lower().split(","):
         column = column.cast(pa.string())
     return column.to_pylist()

@@ -1,5 +1,6 @@
 """PDF: the text of each page, without running heads and page numbers, and with broken words joined."""
 
+import ctypes
 import re
 import unicodedata
 from collections import Counter
@@ -25,6 +26,9 @@ _UNSPACED_BREAK = re.compile(
 # TeX's first fonts set an accent as a character of its own, before its letter.
 _LOOSE_ACCENT = re.compile(r"[´`¨ˆ][aeiouıAEIOU]|˜[anoANO]|¸[cC]")
 _COMBINING = dict(zip("´`¨ˆ˜¸", "\u0301\u0300\u0308\u0302\u0303\u0327", strict=True))
+_MAYBE_RAISED = re.compile(r"\d(?<=[^\s\d].)\d{0,2}(?![\w])")
+# Letters that only end a word in Arabic and Hebrew.
+_FINAL_FIRST = re.compile(r"[ةىךםןףץ](?<!\w.)\w")
 _EDGE_LINES = 2
 _LEAST_REPEATS = 3
 
@@ -36,6 +40,21 @@ def _opened(data: bytes) -> pypdfium2.PdfDocument:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise NotTextError("is a PDF that is locked with a password") from None
         raise InputError("cannot be read as a PDF: it is damaged or cut short") from None
+
+
+def _page_text(page: pypdfium2.PdfPage) -> str:
+    """Without the numbers of footnotes, which would join the word before them."""
+    characters = page.get_textpage()
+
+    def baseline(place: int) -> float:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(characters, raw.FPDFText_GetCharIndexFromTextIndex(characters, place), x, y)
+        return y.value
+
+    def unless_raised(number: re.Match[str]) -> str:
+        return "" if 1 < baseline(number.start()) - baseline(number.start() - 1) < 10 else number[0]
+
+    return _MAYBE_RAISED.sub(unless_raised, characters.get_text_range())
 
 
 def _without_margins(pages: list[list[str]]) -> Iterator[list[str]]:
@@ -82,7 +101,7 @@ def read(content: Content) -> Iterator[Document]:
     with _opened(content.data()) as document:
         stated = document.get_metadata_dict()
         for page in document:
-            text = page.get_textpage().get_text_range()
+            text = _page_text(page)
             pages.append([line for line in map(str.strip, text.splitlines()) if line])
             scans += not pages[-1] and next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None
             page.close()
@@ -93,5 +112,9 @@ def read(content: Content) -> Iterator[Document]:
     text = "\n\n".join("\n".join(page) for page in _without_margins(pages) if page)
     text = _UNSPACED_BREAK.sub("", _mended(re.sub(rf"[-{_BREAK}](?<=\w.)\n\n", _BREAK, text)))
     text = _LOOSE_ACCENT.sub(_composed, text) if "TeX" in stated["Producer"] + stated["Creator"] else text
+    if _FINAL_FIRST.search(text):
+        content.omitted.add_doubt(
+            "some of its Arabic or Hebrew is stored backwards; use the file that it was made from"
+        )
     fields = prose.described(stated["Title"], stated["Author"], stated["CreationDate"])
     return prose.documents([prose.Work(text, fields)], content)

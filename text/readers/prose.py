@@ -14,6 +14,7 @@ from lexspace.text.readers.base import Content
 # Readers put these where markup ends a line or a block. All other white space is only for the markup's own layout.
 LINE, BLOCK = "\u2028", "\u2029"
 
+_PLACEHOLDERS = ("Unknown Title", "Unknown Author", "Unknown", "Untitled", "-")
 _DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
 
 
@@ -46,7 +47,11 @@ def described(title: str | None = None, author: str | None = None, date: str | N
     """The fields that are known. A date that is only a year is a number, and one with no year is none."""
     given = {"title": title, "author": author, "date": date}
     texts = {name: " ".join(text.replace("\0", "").split()) for name, text in given.items() if text}
-    texts = {name: text for name, text in texts.items() if 0 < len(text) <= limits.FIELD_CHARACTERS}
+    texts = {
+        name: text
+        for name, text in texts.items()
+        if 0 < len(text) <= limits.FIELD_CHARACTERS and text not in _PLACEHOLDERS
+    }
     values = {name: _moment(text) if name == "date" else text for name, text in texts.items()}
     return {name: value for name, value in values.items() if value is not None}
 

@@ -39,6 +39,7 @@ _CONLL = (
     r"\A(?:#\s*global\.columns|(?:[ \t]*(?:[#<][^\n]*)?\n)*+(?:\d+[-.]\d+[ \t][^\n]*\n)*+"
     r"1(?:(?:\t[^\t\n]*){5}\t(?:\d+|_)\t|(?: +\S+){5} +\d+(?: +\S+){3} *\n))"
 )
+_GUTENBERG = r"(?:\A|\n)[ \t]*\*(?:\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG|END\*? ?THE SMALL PRINT)"
 _VERTICAL = r"\A\s*+(?:<[^\n]*>[ \t]*\n+)++(?:(?:[^\s<]+\t[^\s<][^\n]*+|</?\w[^\n<]*>[ \t]*)\n+){3}"
 
 # A file whose name says nothing is offered to each in turn, and plain text takes any.
@@ -63,10 +64,8 @@ LAYOUTS = {
     "odt": _whole("odt.read", "odt ott", magic=_ZIP + rb".{26}mimetype[\w/.]*opendocument\.text"),
     "epub": _whole("epub.read", "epub", magic=_ZIP + rb".{26}mimetypeapplication/epub"),
     "pdf": _whole("pdf.read", "pdf", magic=rb"%PDF-\d"),
-    "subtitles": _whole("subtitles.read", "srt vtt", r"\A\s*(?:WEBVTT\b|\d+ *\n\d+:\d\d:\d\d[,.]\d+ *-->)"),
-    "gutenberg": Layout(
-        "gutenberg.read", 1, _PROSE, "", r"\*\*\*(?<![^\n]...) ?START OF (?:THE|THIS) PROJECT GUTENBERG"
-    ),
+    "subtitles": _whole("subtitles.read", "srt vtt ass ssa", r"\A\s*(?:WEBVTT\b|\d+ *\n\d+:\d\d:\d\d[,.]\d+ *-->)"),
+    "gutenberg": Layout("gutenberg.read", 1, _PROSE, "", _GUTENBERG),
     "text": Layout("plain.read", 2, ("unit",)),
 }
 CHOICES = ("auto", *LAYOUTS)
@@ -98,7 +97,11 @@ def layout_by_name(path: str) -> str:
 
 
 def _layout_by_text(content: Content) -> str | None:
-    found = (name for name, layout in LAYOUTS.items() if layout.opening and re.search(layout.opening, content.glimpse))
+    # Only one pattern is looked for throughout, and it needs a star.
+    offered = (
+        name for name, layout in LAYOUTS.items() if layout.opening and (name != "gutenberg" or "*" in content.glimpse)
+    )
+    found = (name for name in offered if re.search(LAYOUTS[name].opening, content.glimpse))
     if (layout := next(found, None)) or not content.options.field:
         return layout
     from lexspace.text.readers import tables

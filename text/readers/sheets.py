@@ -12,16 +12,17 @@ from lexspace.text.workbooks import Row
 
 
 def _table(rows: list[Row], content: Content) -> tuple[list[str], list[Row]]:
-    """The columns' names, and the rows under them. Rows above the header hold a title in one cell."""
-    field = content.options.field
+    """The columns' names, and the rows under them. A title above the header has one cell, or fewer than that."""
+    field, widest = content.options.field, list[str]()
     if content.options.no_header:
         return table_rows.numbered_names(len(rows[0][1]), field), rows
     for place, (_, cells) in enumerate(rows[: table_rows.HEADER_LINES]):
-        if records.text_names(names := [cell.strip() for cell in cells], field):
+        names = [cell.strip() for cell in cells]
+        filled = list(filter(None, names))
+        if records.text_names(names, field) and len(widest) < max(2, len(filled)):
             return names, rows[place + 1 :]
-        if sum(map(bool, names)) > 1:
-            raise records.unclear(list(filter(None, names)), field, table_rows.NO_HEADER_ADVICE)
-    raise records.unclear(list(filter(None, rows[0][1])), field, table_rows.NO_HEADER_ADVICE)
+        widest = max(widest, filled, key=len)
+    raise records.unclear(widest, field, table_rows.NO_HEADER_ADVICE)
 
 
 def read(content: Content) -> Iterator[Document]:

@@ -1,4 +1,4 @@
-"""SRT and WebVTT: what is said, a cue to a paragraph."""
+"""SRT, WebVTT and SubStation: what is said, a cue to a paragraph."""
 
 import html
 import re
@@ -15,7 +15,16 @@ _TAG = re.compile(r"<rt>.*?</rt>|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _TIMED_WORD = re.compile(r"<\d[\d:.]+>")
 
 
+def _is_substation(text: str) -> bool:
+    return text.lstrip().startswith("[Script Info]")
+
+
 def _cues(text: str) -> Iterator[str]:
+    if _is_substation(text):
+        yield from (cue.plaintext for cue in pysubs2.SSAFile.from_string(text) if cue.is_text)
+        return
+    # pysubs2 takes a last line of digits for the next cue's number.
+    text += "\n\n0\n"
     is_vtt = text.lstrip().startswith("WEBVTT")
     # Captions that roll up the screen show each line in several cues.
     rolls, last = bool(_TIMED_WORD.search(text)), ""
@@ -31,6 +40,6 @@ def _cues(text: str) -> Iterator[str]:
 
 def read(content: Content) -> Iterator[Document]:
     text = content.whole_text()
-    if text.strip() and "-->" not in text and not text.lstrip().startswith("WEBVTT"):
+    if text.strip() and "-->" not in text and not text.lstrip().startswith("WEBVTT") and not _is_substation(text):
         raise InputError("has no cue with its times, as subtitles do; --layout text reads it as it stands")
     return prose.documents([prose.Work("\n\n".join(_cues(text)), {})], content)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lexspace.text.readers import prose, trees
 from lexspace.text.readers.trees import Element
+from lexspace.text.words.tokeniser import HYPHENS
 
 ROOTS = ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2")
 
@@ -15,7 +16,13 @@ _BLOCKS = (
 _UNREAD = "del fw figDesc desc index surplus rt binaryObject facsimile"
 _PREFERRED = ("corr", "reg", "expan", "lem")
 _BREAKS = "lb pb cb milestone"
-_OPEN_END = re.compile(r"[-\u2010\u00ad¬]?\s*\Z")
+# Parts of names, which are often written with nothing between them.
+_SPACED = "s space gap forename surname nameLink roleName addName settlement country region"
+# Unicode sets these aside for a program's own use. They mark a break inside a word, and the end of a page.
+_NO_BREAK, _PAGE = "\ufdd0", "\ufdd1"
+_GAP = rf"[ \t\r\n{prose.LINE}{_PAGE}]"
+_INSIDE_WORD = re.compile(rf"[{HYPHENS}]?{_GAP}*+{_NO_BREAK}[{_NO_BREAK}{_GAP[1:]}*+")
+_AFTER_HYPHEN = re.compile(rf"(?<=\w[{HYPHENS}])[ \t\r\n]*+[{prose.LINE}{_PAGE}]{_GAP}*+")
 # Where a text's own date may be, best first. That of the edition comes last.
 _DATES = (
     ".//{*}creation//{*}date",
@@ -29,7 +36,7 @@ _DATES = (
 
 def _choose_readings(body: Element) -> None:
     rejected = []
-    for choice in body.iter(*trees.tags("choice app")):
+    for choice in body.iter(*trees.tags("choice app rdgGrp")):
         chosen = min(choice, key=lambda reading: trees.name_of(reading) not in _PREFERRED, default=None)
         rejected += [reading for reading in choice if reading is not chosen]
         choice.text = None
@@ -40,15 +47,22 @@ def _choose_readings(body: Element) -> None:
 
 def _mark_breaks(body: Element) -> None:
     for element in body.iter(*trees.tags(_BREAKS)):
-        if element.get("break") != "no":
-            # A page may end inside a word, and white space beside it shows when it does not.
-            element.text = prose.LINE if trees.name_of(element) == "lb" else None
-            continue
-        element.tail, before = (element.tail or "").lstrip(), element.getprevious()
-        if before is None:
-            element.getparent().text = _OPEN_END.sub("", element.getparent().text or "", 1)
-        else:
-            before.tail = _OPEN_END.sub("", before.tail or "", 1)
+        is_line = trees.name_of(element) == "lb"
+        element.text = _NO_BREAK if element.get("break") == "no" else prose.LINE if is_line else _PAGE
+
+
+def _unbroken(text: str) -> str:
+    """A page may end inside a word, and white space beside it shows when it does not."""
+    text = _INSIDE_WORD.sub("", text) if _NO_BREAK in text else text
+    return _AFTER_HYPHEN.sub(prose.LINE, text).replace(_PAGE, "")
+
+
+def space_words(root: Element) -> None:
+    """Some tagged texts spell out their spaces, and in others each word is only an element."""
+    words = list(root.iter("{*}w"))
+    if 2 * sum(bool((word.text or "").endswith(" ") or word.tail) for word in words) <= len(words):
+        for word in words:
+            word.text = " " + (word.text or "")
 
 
 def _text(body: Element) -> str:
@@ -58,18 +72,14 @@ def _text(body: Element) -> str:
     for mark in filter(_is_note_mark, body.iter("{*}ref")):
         trees.set_apart(mark, " ")
     trees.move_to_end(body, "note")
-    words = list(body.iter("{*}w"))
-    # Some tagged texts spell out their spaces, and in others each word is only an element.
-    if not any((word.text or "").endswith(" ") or word.tail for word in words):
-        for word in words:
-            word.text = " " + (word.text or "")
-    for element in body.iter(*trees.tags("s space gap")):
-        trees.set_apart(element, " ")
+    space_words(body)
+    for element in body.iter(*trees.tags(_SPACED)):
+        element.text = " " + (element.text or "")
     for line in body.iter("{*}l"):
         line.text, line.tail = prose.LINE + (line.text or ""), " " + (line.tail or "")
     for block in body.iter(*trees.tags(_BLOCKS)):
         trees.set_apart(block, prose.BLOCK)
-    return prose.tidied(trees.text_of(body))
+    return prose.tidied(_unbroken(trees.text_of(body)))
 
 
 def _is_note_mark(ref: Element) -> bool:
@@ -80,7 +90,7 @@ def _author(header: Element) -> str | None:
     names = []
     for author in header.iterfind(".//{*}titleStmt/{*}author"):
         trees.drop(author, "idno date note affiliation")
-        parts = filter(None, (trees.first_text(author, name) for name in ("forename", "surname")))
+        parts = filter(None, (trees.first_text(author, name) for name in ("forename", "nameLink", "surname")))
         names.append(" ".join(parts) or " ".join(author.itertext()))
     return "; ".join(name.strip() for name in names)
 

@@ -37,6 +37,10 @@ def _stretches(content: Content) -> Iterator[tuple[tuple[int, str], str]]:
     outermost = re.search(r"(?m)^<(text|doc)[\s>]", content.glimpse)
     start = re.compile(rf"(?m)^<{outermost[1] if outermost else '(?:text|doc)'}(\s.*|)> *$")
     annotation = re.compile(r"\t.*" if "\t" in content.glimpse else r"(?m)(?<=\S) (?!.*>$).*")
+    # Korp's files name their columns, and the word's need not be the first.
+    names = re.search(r"positional-attributes:(.*?)-->", content.glimpse)
+    if before := names and "word" in names[1].split() and names[1].split().index("word"):
+        annotation = re.compile(rf"(?m)^(?:[^\t\n]*\t){{{before}}}|\t.*")
     key = 0, ""
     for piece in source.whole_lines(content.text()):
         for place, part in enumerate(start.split(piece if piece.endswith("\n") else piece + "\n")):

@@ -15,66 +15,17 @@ from lexspace.text.readers.trees import Element
 _DECLARATION = r"""\A\s*<\?xml\s[^<>]*encoding\s*=\s*["']([-\w]+)"""
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>")
 _ENTITY = re.compile(r"<!\[CDATA\[(?s:.*?)\]\]>|&(?!amp;|lt;|gt;|quot;|apos;)(\w+;)")
-_INLINE = frozenset(
-    [
-        "a",
-        "b",
-        "bold",
-        "em",
-        "emph",
-        "emphasis",
-        "font",
-        "hi",
-        "i",
-        "italic",
-        "sc",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "tt",
-        "u",
-        "underline",
-    ]
-)
-_BLOCKS = frozenset(
-    [
-        "abstract",
-        "br",
-        "caption",
-        "cell",
-        "div",
-        "entry",
-        "h1",
-        "h2",
-        "h3",
-        "head",
-        "heading",
-        "item",
-        "l",
-        "li",
-        "line",
-        "note",
-        "p",
-        "para",
-        "paragraph",
-        "s",
-        "sec",
-        "section",
-        "sentence",
-        "speaker",
-        "stage",
-        "stagedir",
-        "td",
-        "th",
-        "title",
-        "xref",
-    ]
-)
-_HEADERS = "header metadata meta info description-header article-meta journal-meta"
+_INLINE_NAMES = "a b bold c em emph emphasis font hi i italic mw pc sc small span strong sub sup tt u underline w"
+_BLOCK_NAMES = """
+    abstract caption cell div entry h1 h2 h3 head heading item l li line note p para paragraph s sec section sentence
+    speaker stage stagedir td th title xref
+"""
+_INLINE, _BLOCKS = frozenset(_INLINE_NAMES.split()), frozenset(_BLOCK_NAMES.split())
+_HEADERS = "header teiHeader fm metadata meta info description-header article-meta journal-meta"
 _OTHER_KINDS = {
     "svg": "an image",
+    "alto": "an ALTO file of a scanned page; export its text",
+    "PcGts": "a PAGE file of a scanned page; export its text",
     "mediawiki": "a MediaWiki dump; run it through wikiextractor",
     "wordDocument": "a Word 2003 document; save it as .docx",
     "Workbook": "an Excel 2003 workbook; save it as .xlsx",
@@ -97,7 +48,13 @@ def _roots(text: str) -> list[Element]:
     text = _with_known_entities(text.lstrip())
     if "<!DOCTYPE" in text[:10_000]:
         return [trees.parsed(text.encode(), "utf-8")]
-    return list(trees.parsed(f"<file>{_PROLOGUE.sub('', text)}</file>".encode(), "utf-8")) if text else []
+    whole = trees.parsed(f"<file>{_PROLOGUE.sub('', text)}</file>".encode(), "utf-8")
+    has_loose_text = any((part or "").strip() for part in (whole.text, *(root.tail for root in whole)))
+    return [whole] if has_loose_text else list(whole)
+
+
+def _in_any_case(names: str) -> str:
+    return " ".join(f"{name} {name.upper()} {name.title()}" for name in names.split())
 
 
 def _mark_blocks(root: Element) -> None:
@@ -109,20 +66,22 @@ def _mark_blocks(root: Element) -> None:
             )
             for child in parent:
                 name = trees.name_of(child).lower()
-                if name in _BLOCKS or not (is_mixed or name in _INLINE):
+                if name in ("lb", "br"):
+                    child.text = prose.LINE
+                elif name in _BLOCKS or not (is_mixed or name in _INLINE):
                     trees.set_apart(child, prose.BLOCK)
 
 
 def _of_any_kind(root: Element) -> prose.Work:
     def stated(names: str) -> str | None:
-        cased = " ".join(f"{name} {name.upper()} {name.title()}" for name in names.split())
-        return next(filter(None, map(root.get, names.split())), None) or trees.first_text(root, cased)
+        return next(filter(None, map(root.get, names.split())), None) or trees.first_text(root, _in_any_case(names))
 
+    tei.space_words(root)
     _mark_blocks(root)
-    fields = prose.described(stated("title article-title"), stated("author creator"), stated("date year"))
+    fields = prose.described(stated("article-title title"), stated("author creator"), stated("date year"))
     for header in root.iter(*trees.tags(_HEADERS)):
         root.extend(header.findall(".//{*}abstract"))
-    trees.drop(root, _HEADERS)
+    trees.drop(root, _in_any_case(_HEADERS))
     return prose.Work(prose.tidied(trees.text_of(root)), fields, trees.attribute(root, "id"))
 
 
@@ -140,4 +99,6 @@ def _works(root: Element) -> Iterator[prose.Work]:
 
 def read(content: Content) -> Iterator[Document]:
     roots = _roots(content.whole_text(_DECLARATION))
+    if any(root.find(".//{http://www.w3.org/2001/XInclude}include") is not None for root in roots):
+        content.omitted.add_doubt("what it takes from other files by xi:include is not read with it")
     return prose.documents((work for root in roots for work in _works(root)), content)

@@ -10,6 +10,17 @@ Tokens = Literal["words", "whitespace"]
 
 # Raise this when some text gets other words than it did. Each index then takes them from its stored text.
 _VERSION = 2
+# ISO 639-2 has a second code for some languages, which ICU does not know.
+_LIBRARY_CODES = {
+    "per": "fa",
+    "ger": "de",
+    "fre": "fr",
+    "rum": "ro",
+    "dut": "nl",
+    "cze": "cs",
+    "gre": "el",
+    "chi": "zh",
+}
 
 
 class TokenRule(NamedTuple):
@@ -40,4 +51,5 @@ def language_code(given: str) -> str:
 
     if not isinstance(given, str) or not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", given):
         raise UsageError(f"--language takes an ISO 639 code, such as en, fr or tr, not {given!r}.")
-    return Locale(re.split("[-_]", given)[0].lower()).language
+    code = re.split("[-_]", given)[0].lower()
+    return _LIBRARY_CODES.get(code) or Locale(code).language

@@ -6,6 +6,7 @@ between ASCII white space.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import filterfalse, islice
@@ -16,19 +17,22 @@ from lexspace.text.words.rule import TokenRule
 
 ASCII_SPACE = " \t\n\v\f\r"
 # What ends a line in the middle of a word. Scanned books often have the last for a hyphen.
-HYPHENS = "-\u2010\u00ad¬"
+HYPHENS = "-\u2010\u00ad⸗¬"
 # These languages set a colon before an ending, as in EU:n.
 COLON_LANGUAGES = ("fi", "sv")
 
 # Less than most text has, with the space.
 _CHARACTERS_A_WORD = 4
 _FEW_WORDS = 12
-_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ〆\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ〆\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}\u2f00-\u2fd5]]"
+# Text from PDFs often has a Kangxi radical for the character that looks the same.
+_RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
 _FIRST_UNSPACED = "\u0e01"
 # The words of French, Italian and Catalan that drop their last vowel before another.
 _ELIDED = (
     "[cdjlmnstv]|(?:jus|lors|puis|quoi)?qu|(?:d?[ae]|ne|su|co|que|be|nu)ll|(?:d?[ae]|ne|su)?gl|(?:alc|ness|ciasc)?un"
-    "|(?:an|nean|qual)?ch|quest|co[ms]|dov|quan[dt]|senz|tutt|sant|buon|mezz|[cv]ent|trent|gran?d|sott|sopr|contr"
+    "|(?:an|nean|qual)?ch|quest|co[ms]|dov|quan[dt]|senz|tutt|sant|buon|mezz|[cv]ent|trent|(?:quar|cinqu|sess|sett|ott|nov)ant|dev|pover|"
+    "gran?d|sott|sopr|contr"
 )
 _VOWELS = "aeiouyhàáâäèéêëìíîïòóôöùúûüœæ"
 
@@ -59,7 +63,7 @@ def _runs(rule: TokenRule, with_spaces: bool = False) -> Any:
     )
     body, stops = rf"[{letter}\p{{M}}/=#%&+@$]", r"[.,;:!?*_~\-]"
     address = rf"(?i:(?:https?|ftp)://|www\.)(?:{stops}*+(?:{body}++|\([{body}{stops}]*+\)))++"
-    elided = rf"(?=[a-zA-Z]{{1,7}}+[{APOSTROPHES}])(?i:(?:{_ELIDED})(?=[{APOSTROPHES}][{_VOWELS}\d]))"
+    elided = rf"(?=[a-zA-Z]{{1,8}}+[{APOSTROPHES}])(?i:(?:{_ELIDED})(?=[{APOSTROPHES}][{_VOWELS}\d]))"
     unspaced = rf"{_UNSPACED}[{_UNSPACED}\p{{M}}\u00ad\u2060]*+"
     return _compiled(rf"{space}{address}|{elided}|{run}(?:(?:{'|'.join(links)}){run})*+|{unspaced}")
 
@@ -96,7 +100,7 @@ def _is_unspaced(run: str, rule: TokenRule) -> bool:
 def _by_dictionary(run: str) -> Iterable[str]:
     from icu4py.breakers import WordBreaker
 
-    return WordBreaker(run, "")
+    return WordBreaker(run.translate(_RADICALS), "")
 
 
 def as_written(text: str, rule: TokenRule, *, with_spaces: bool = False) -> list[str]:
