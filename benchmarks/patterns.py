@@ -4,7 +4,7 @@ import statistics
 
 import tantivy
 from corpora import files_in, lines_of
-from measure import cache_of, discard, heading, lexspace, megabytes, row, span, typical
+from measure import cache_of, copied, discard, heading, lexspace, megabytes, row, span, typical
 
 from lexspace import Index
 
@@ -69,6 +69,14 @@ def phrases(bench):
         row("Its first query", span(typical(lambda: index.neighbours("chicago", space="phrases"), 1)))
         row("Near *chicago*", ", ".join(item.word for item in index.neighbours("chicago", space="phrases")))
         index.space_drop("phrases")
+    with copied(bench.index) as path, Index(path) as index:
+        index.space_add("plain", spelling=0)
+        chosen = [item.word for item in index.ngrams(400, min_count=100, sort="score")[::20]]
+        for phrase in chosen:
+            lines = index.concordance(phrase, 0, width=300)
+            index.add([f"{line.left} {phrase.replace(' ', '_')} {line.right}" for line in lines])
+        cosines = [index.similarity(phrase, phrase.replace(" ", "_"), space="plain")[0].score for phrase in chosen]
+        row("Cosine with it as one word: mean; least", f"{statistics.mean(cosines):.3f}; {min(cosines):.3f}")
 
 
 def small_corpora(bench):

@@ -34,7 +34,9 @@ class EvidenceMethods(OpenIndex):
         if not typed:
             return self._plotted(frequency.of_words(view, groups, rows_or_all(20 if n is None else n)), plot, by)
         found = frequency.of_patterns(view, typed, groups, scope)
-        del found[rows_or_all(n or 0) :]
+        if rows_or_all(n or 0) < len(found):
+            found.notes.insert(0, f"The first {n:,} of {len(found):,} rows.")
+            del found[n:]
         return self._plotted(found, plot, by)
 
     def ngrams(

@@ -52,7 +52,10 @@ class GroupMethods(OpenIndex):
         from lexspace.query.groups.shifts import shifts
 
         view, scope = self._view(), Scope(space, corpus, where)
-        return shifts(view, scope, _groups(view, scope, by).two(corpus_a, corpus_b), rows_or_all(n), min_count)
+        groups = _groups(view, scope, by)
+        found = shifts(view, scope, sides := groups.two(corpus_a, corpus_b), rows_or_all(n), min_count)
+        found.notes += groups.notes(sides)
+        return found
 
     def keywords(
         self,
@@ -68,5 +71,7 @@ class GroupMethods(OpenIndex):
         """Find the words that the first group uses most markedly more than the second."""
         from lexspace.query.groups.keywords import keywords
 
-        sides = _groups(self._view(), Scope(None, corpus, where), by).two(corpus_a, corpus_b)
-        return self._plotted(keywords(*sides, rows_or_all(n)), plot, f"{corpus_a} to {corpus_b}")
+        groups = _groups(self._view(), Scope(None, corpus, where), by)
+        found = keywords(*(sides := groups.two(corpus_a, corpus_b)), rows_or_all(n))
+        found.notes += groups.notes(sides)
+        return self._plotted(found, plot, f"{corpus_a} to {corpus_b} by {by}")

@@ -6,7 +6,7 @@ from lexspace import limits, results
 from lexspace.errors import refuse_given, require_range
 from lexspace.methods.base import OpenIndex, rows, scope_for
 from lexspace.numeric.metrics import Metric
-from lexspace.query.options import OPERATORS, PatternOptions, Scope, SenseChoice, SenseMethod
+from lexspace.query.options import PatternOptions, Scope, SenseChoice, SenseMethod
 from lexspace.query.words import analogy
 from lexspace.query.words import neighbours as words
 from lexspace.query.words.analogy import Distance, Method
@@ -31,7 +31,7 @@ class WordMethods(OpenIndex):
         if context is None:
             return words.neighbours(view, scope, word, rows(n), metric, guess)
         refuse_given("does not go with --context", guess=guess)
-        return view.scorer(scope, OPERATORS).in_context(word, context, rows(n), metric)
+        return words.operators(view, scope, word).in_context(word, context, rows(n), metric)
 
     @strict
     def map(
@@ -82,4 +82,4 @@ class WordMethods(OpenIndex):
         where: str | None = None,
     ) -> list[results.Component]:
         """Show a word's density operator: its spectrum, or in a cdt space its heaviest entries."""
-        return self._view().scorer(Scope(space, corpus, where), OPERATORS).describe(word, rows(n), context)
+        return words.operators(self._view(), Scope(space, corpus, where), word).describe(word, rows(n), context)

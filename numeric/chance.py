@@ -19,6 +19,12 @@ LEVEL = 0.05
 LEAST_DOCUMENTS = 5
 # Three moments understate the far tail. With this much more skew, shuffled speeches pass no more than they should.
 _SKEW_FACTOR, _LEAST_SKEW = 1.4, 0.2
+# This share of the vectors' own spread keeps two means that are nearly nothing from seeming far apart.
+_LEAST_LENGTH = 0.05
+# Student's t at 97.5%, by degrees of freedom. Loading SciPy for it would double the time of a command.
+_STUDENT = np.array(
+    [(np.inf, 1.96), (30, 2.042), (10, 2.228), (5, 2.571), (3, 3.182), (2, 4.303), (1.5, 6.017), (1, 12.706)]
+)
 
 
 class Sizes(NamedTuple):
@@ -66,9 +72,7 @@ class Uses(NamedTuple):
 
 def _reach(freedom: Array) -> Array:
     """How many standard errors a 95% interval has on each side."""
-    from scipy.special import stdtrit
-
-    return np.asarray(stdtrit(freedom, 1 - LEVEL / 2))
+    return np.asarray(np.exp(np.interp(1 / freedom, 1 / _STUDENT[:, 0], np.log(_STUDENT[:, 1]))))
 
 
 def interval(uses: Uses, sizes: Sizes) -> tuple[Array, Array]:
@@ -139,9 +143,8 @@ def q_values(p: Array) -> Array:
 def mean_contrasts(vectors: Array, in_a: Array, in_b: Array) -> tuple[Array, Array]:
     """For each stack of documents' vectors, with those of `a` first and zeros last: how far two means differ, and p.
 
-    The measure is half the squared distance between them, without what noise adds (Chen and Qin 2010), over a
-    vector's mean square. p is from a gamma distribution
-    that has the first three moments which the measure has over all shuffles of the documents.
+    The measure is their squared distance over the sum of their squared lengths, each without what noise adds (Chen
+    and Qin 2010). p is from a gamma distribution with the first three moments of that distance over all shuffles.
     """
     from scipy.special import gammaincc, gammaln
 
@@ -171,5 +174,6 @@ def mean_contrasts(vectors: Array, in_a: Array, in_b: Array) -> tuple[Array, Arr
     third += 4 * cubes * np.einsum("wij,wij->w", squares, gram) / (n * (n - 1))
     shape = 4 / (_SKEW_FACTOR * divide(third, variance**1.5).clip(min=0) + _LEAST_SKEW) ** 2
     p = gammaincc(shape, (shape + divide(statistic, np.sqrt(variance)) * np.sqrt(shape)).clip(min=0))
+    lengths = (within_a * weights[0] + within_b * weights[1]).clip(min=0) + _LEAST_LENGTH * spread
     # No shuffle can be rarer than one in all of them.
-    return divide(statistic / 2, spread), np.maximum(p, np.exp(gammaln(a + 1) + gammaln(b + 1) - gammaln(n + 1)))
+    return divide(statistic, lengths), np.maximum(p, np.exp(gammaln(a + 1) + gammaln(b + 1) - gammaln(n + 1)))

@@ -145,8 +145,8 @@ def _tested(axes: Any, points: list[_Point], q: list[float | None], by: str | No
 
 
 def _compare(axes: Any, rows: Sequence[Comparison], by: str | None) -> None:
-    if not (rows := [row for row in rows if row.similarity is not None]):
-        raise InputError("No group has a vector, so there is nothing to plot.")
+    if not (rows := [row for row in rows if row.similarity is not None and row.group != row.baseline]):
+        raise InputError("No group but the baseline has a vector, so there is nothing to plot.")
     points: list[_Point] = [(row.group, row.similarity or 0.0, None, None) for row in rows]
     _tested(axes, points, [row.q for row in rows], by, f"Similarity to {_label(rows[0].baseline)} (cosine)")
 

@@ -21,14 +21,24 @@ _STEPS = re.compile(rf"(.+):({'|'.join(_PERIODS)}|[0-9.]+)", re.DOTALL)
 _NUMBERS, _MOMENTS = frozenset(("int", "float")), frozenset(("date", "time", "zoned"))
 
 
+def _written(field: Field, pattern: str) -> pa.ChunkedArray:
+    """The whole numbers and texts that fit a pattern, as text."""
+    texts = field.column(frozenset(("int", "str")), "str")
+    return pc.if_else(pc.match_substring_regex(texts, pattern), texts, None)
+
+
+def _days(field: Field, period: str) -> pa.ChunkedArray:
+    """A document may be dated only by its month, or its year, which will do for periods as long."""
+    days = field.column(_MOMENTS, "time")
+    for digits, rest, periods in ((r"^\d{4}-\d\d$", "-01", _PERIODS[:2]), (r"^\d{3,4}$", "-01-01", _PERIODS[:1])):
+        if period in periods:
+            texts = pc.replace_substring_regex(_written(field, digits), "(.+)", rf"\1{rest}")
+            days = pc.coalesce(days, pc.strptime(texts, "%Y-%m-%d", "us", error_is_null=True))
+    return days
+
+
 def _by_period(field: Field, period: str) -> pa.ChunkedArray:
-    days = pc.floor_temporal(field.column(_MOMENTS, "time"), unit=period).cast(pa.date32())
-    if period != "year":
-        return days
-    # Some documents may be dated only by a year.
-    years = field.column(frozenset(["int"]), "str")
-    firsts = pc.binary_join_element_wise(years, *(pa.scalar(text, years.type) for text in ("01-01", "-")))
-    return pc.coalesce(days, pc.strptime(firsts, "%Y-%m-%d", "s", error_is_null=True).cast(pa.date32()))
+    return pc.floor_temporal(_days(field, period), unit=period).cast(pa.date32())
 
 
 def _by_step(field: Field, given: str) -> pa.ChunkedArray:
@@ -36,7 +46,7 @@ def _by_step(field: Field, given: str) -> pa.ChunkedArray:
     if not 0 < step < math.inf:
         raise UsageError(f"--by takes steps above zero, as in year:10, not {given!r}.")
     # A date counts as its year.
-    years = pc.year(field.column(_MOMENTS, "time")).cast(pa.float64())
+    years = pc.coalesce(_written(field, r"^\d+$").cast(pa.float64()), pc.year(_days(field, "month")).cast(pa.float64()))
     steps = pc.floor(pc.round(pc.divide(pc.coalesce(field.column(_NUMBERS, "float"), years), step), 9))
     firsts = pc.multiply(steps, step)
     return firsts.cast(pa.int64(), safe=False) if step.is_integer() else pc.round(firsts, 9)
@@ -50,7 +60,10 @@ def _column(state: State, by: str) -> Any:
     if name not in known and _CONDITION.search(by):
         from lexspace.store.conditions import meeting
 
-        met = meeting(state, by)
+        try:
+            met = meeting(state, by)
+        except InputError as error:
+            raise InputError(str(error).replace("--where", "--by")) from error
         return pa.array(met, mask=~(met | meeting(state, f"NOT ({by}\n)")))
     steps = None if name in known else _STEPS.fullmatch(name)
     name = steps[1] if steps else name

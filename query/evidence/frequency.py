@@ -10,13 +10,15 @@ from lexspace.errors import UsageError
 from lexspace.numeric import chance, metrics
 from lexspace.numeric.chance import Sizes, Uses
 from lexspace.query.groups.findings import known
-from lexspace.query.occurrences.finding import hits_of
+from lexspace.query.occurrences.finding import hits_of, split_sense
 from lexspace.query.occurrences.groups import Groups
+from lexspace.query.occurrences.matching import Pattern
 from lexspace.query.options import Scope
 from lexspace.query.view import View
 from lexspace.results import Frequency, Table
 
 _MILLION = 1e6
+_MOST_NOTES = 5
 
 
 def _rows(words: Sequence[str], values: Sequence[Any], uses: Uses, sizes: Sizes) -> Iterator[Frequency]:
@@ -37,6 +39,8 @@ def of_patterns(view: View, typed: Sequence[str], groups: Groups, scope: Scope) 
     table = Table[Frequency]([], _notes(groups, len(typed) * len(groups)))
     for word in typed:
         hits = hits_of(view, word, scope, may_be_none=True)
+        if not len(hits) and split_sense(view, word)[1] is None and len(table.notes) < _MOST_NOTES:
+            table.notes.append(str(Pattern(view, word).absence(scope)))
         rows, counts = hits.by_document()
         places, labels = groups.spread(rows)
         uses = Uses.of(counts[places], view.state.documents.sizes(rows[places]), labels, len(groups))

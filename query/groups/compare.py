@@ -35,6 +35,9 @@ def _baseline(own: list[Hits], least: int) -> int | None:
 def _p_values(view: View, scorer: BagScorer, own: list[Hits], baseline: int) -> Array:
     from lexspace.query.groups import contexts
 
+    # A document that is in the baseline too is no evidence of a difference.
+    shared = own[baseline].rows
+    own = [hits if n == baseline else hits.take(~np.isin(hits.rows, shared)) for n, hits in enumerate(own)]
     spans = joined(hits.firsts for hits in own), joined(hits.lasts for hits in own)
     offsets, starts = offsets_of(np.array(list(map(len, own)))), view.state.documents.starts
     units = contexts.Contexts(view, scorer).units(offsets, spans, starts, _MOST_DOCUMENTS)

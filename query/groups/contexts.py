@@ -29,6 +29,8 @@ _DIMENSIONS = 96
 _SMOOTHING = 1e-3
 _REACH = 8
 _HITS_A_UNIT = 3
+# More hits than this are first thinned evenly, which is quick.
+_MOST_HITS = 1_000
 _STACKED_NUMBERS = 400_000
 
 
@@ -66,27 +68,36 @@ class Contexts:
     def __init__(self, view: View, scorer: BagScorer) -> None:
         table = view.lasting(scorer.space, view.selection(Scope()), "contexts", lambda: _table(scorer))
         self._tokens = read_only(view.state.documents.tokens)
+        self._hashes = view.state.lexicon.hashes
         self._row_of = positions_by_id(table["ids"], len(view.state.lexicon))
         self._codes = frozen(Codes(table["codes"], table["scales"]))
 
     def units(self, offsets: Array, spans: tuple[Array, Array], edges: Array, most: int) -> Units:
         """For runs of rising hits, given by their first and last places. A unit lies between two `edges`.
 
-        Each run has up to `most` units, which are drawn from four times as many hits.
+        Each run has up to `most` units. They are chosen by their text, not by the order in which that came.
         """
-        chosen, offsets = _spread(offsets, 4 * most)
+        chosen, offsets = _spread(offsets, _MOST_HITS)
         firsts, lasts = (np.asarray(places[chosen], np.int64) for places in spans)
-        opens = np.diff(edges.searchsorted(firsts, "right"), prepend=-1) != 0
+        owners = edges.searchsorted(firsts, "right")
+        opens = np.diff(owners, prepend=-1) != 0
         opens[offsets[:-1][np.diff(offsets) > 0]] = True
         starts = np.append(np.flatnonzero(opens), len(firsts))
-        kept, offsets = _spread(starts.searchsorted(offsets), most)
+        offsets, opening, owners = starts.searchsorted(offsets), firsts[starts[:-1]], owners[starts[:-1]]
+        keys = ((opening - edges[owners - 1]) << 32 | edges[owners] - opening).astype(np.uint64)
+        for offset in (-3, -2, -1, 1, 2, 3):
+            places = (opening + offset).clip(edges[owners - 1], edges[owners] - 1)
+            keys = mix(keys + self._hashes[self._tokens[places]])
+        units = np.diff(offsets)
+        order = np.argsort(np.repeat(np.arange(len(units)) << 32, units) | (keys >> np.uint64(32)).astype(np.int64))
+        kept, offsets = order[concatenated_ranges(offsets[:-1], units.clip(max=most))], offsets_of(units.clip(max=most))
         vectors = np.zeros((len(kept), self._codes.codes.shape[1]), np.float32)
         weights = np.arange(1, _REACH + 1, dtype=np.float32) ** -0.5
         # A few hits of each, as a vector's noise must not tell how many its document has.
         held = starts[kept + 1] - starts[kept]
         sizes = held.clip(max=_HITS_A_UNIT)
         # They start anywhere, as a word's first uses in a document are unlike its others.
-        turns = (mix(firsts[starts[kept]]) >> np.uint64(1)).astype(np.int64) % held
+        turns = keys[kept].astype(np.uint32) % held
         lengths, steps = np.repeat(held, sizes), concatenated_ranges(0 * sizes, sizes)
         within = (np.repeat(turns, sizes) + steps * lengths // np.repeat(sizes, sizes)) % lengths
         picked, bounds = np.repeat(starts[kept], sizes) + within, offsets_of(sizes)

@@ -15,12 +15,11 @@ def known(values: Array) -> list[float | None]:
 
 
 def ranked(lexicon: Lexicon, ids: Array, scores: Array, q: Array, n: int) -> Array:
-    """The places of the n best finite scores."""
-    passes = q < chance.LEVEL
-    sides = (np.where(chosen, scores, -np.inf) for chosen in (passes, ~passes))
-    best = np.concatenate([metrics.best(own, n) for own in sides])
+    """The places of the n best finite scores: those that pass, then the others that were tested, then the rest."""
+    tiers = np.where(np.isnan(q), 2, q >= chance.LEVEL)
+    best = np.concatenate([metrics.best(np.where(tiers == tier, scores, -np.inf), n) for tier in range(3)])
     best = best[lexicon.alphabetical(ids[best])]
-    return np.asarray(best[np.lexsort((-scores[best], ~passes[best]))][:n])
+    return np.asarray(best[np.lexsort((-scores[best], tiers[best]))][:n])
 
 
 def documents_in(selection: Selection) -> int:

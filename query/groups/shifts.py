@@ -4,7 +4,7 @@ import numpy as np
 
 from lexspace.errors import InputError, require_range
 from lexspace.numeric import chance
-from lexspace.numeric.arrays import Array, split_by_weight
+from lexspace.numeric.arrays import Array, concatenated_ranges, split_by_weight
 from lexspace.numeric.workers import Workers
 from lexspace.query.groups import findings
 from lexspace.query.options import Scope
@@ -14,7 +14,7 @@ from lexspace.spaces.scorers import BagScorer
 from lexspace.store.selection import Selection
 
 _DEFAULT_COUNT = 20
-_MOST_DOCUMENTS = 40
+_MOST_DOCUMENTS = 64
 # Where documents are too few, each group is cut into about this many stretches that stand in for them.
 _STRETCHES = 100
 _STEP_HITS = 100_000
@@ -27,11 +27,9 @@ def _measured(view: View, scorer: BagScorer, sides: tuple[Selection, Selection],
     are_few = findings.too_few(*sides)
     if are_few:
         step = min(side.text.stretches.size for side in sides) // _STRETCHES + 1
-        texts = [side.text.stretches for side in sides]
-        steps = [
-            np.arange(start, stop, step) for text in texts for start, stop in zip(text.starts, text.stops, strict=True)
-        ]
-        edges = np.unique(np.concatenate([edges, *steps]))
+        rows = np.flatnonzero(sides[0].mask | sides[1].mask)
+        parts = view.state.documents.sizes(rows) // step + 1
+        edges = np.union1d(edges, np.repeat(edges[rows], parts) + step * concatenated_ranges(0 * parts, parts))
 
     def measure(part: slice) -> tuple[Array, Array]:
         found = (side.text.occurrences(ids[part]) for side in sides)

@@ -67,9 +67,16 @@ class Groups:
     def sizes(self) -> Sizes:
         return Sizes.of(self.selection.state.documents.sizes(self.rows), self.labels, len(self))
 
-    def notes(self) -> list[str]:
-        lacking = self.selection.size - np.count_nonzero(np.diff(self._offsets))
-        return [f"Left out {counted(int(lacking), 'document')} with no value for {self.by}."] if lacking else []
+    def notes(self, sides: tuple[Selection, Selection] | None = None) -> list[str]:
+        """On what was left out; `sides` are from `two`."""
+        lacking = int(self.selection.size - np.count_nonzero(np.diff(self._offsets)))
+        notes = (
+            [f"Left out {counted(lacking, 'document')} with no value that --by {self.by} can use."] if lacking else []
+        )
+        # Only then does a side's name have both values.
+        if sides and isinstance(name := sides[0].key[-1], tuple) and len(name) > 2:
+            notes.append("Left out the documents that are in both groups.")
+        return notes
 
     def number_of(self, name: object) -> int:
         """A date may be named by its year, or its year and month."""

@@ -48,6 +48,10 @@ def forms(view: View, word: str) -> tuple[Array, Callable[[Array], Array] | None
     if not is_parsed.any():
         return listed, None
     lemma = lexicon.find(folding.lemma(word, rule))
+    if not state.vocabulary.lemmas[lemma]:
+        # A word that is no lemma itself stands for the one that it mostly has.
+        own = documents.arcs.lemma[documents.arcs.form == form_marks(lexicon.hashes[[lexicon.find(word)]])[0]]
+        lemma = int(np.bincount(own).argmax()) if len(own) and lexicon.find(word) else 0
     marks = np.unique(documents.arcs.form[documents.arcs.lemma == lemma])
     given = np.flatnonzero(np.isin(form_marks(lexicon.hashes), marks) & (lexicon.counts > 0))
     places = joined(_parsed_places(state, form, lemma) for form in given.tolist())

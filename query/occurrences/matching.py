@@ -193,7 +193,8 @@ class Pattern:
         if self.word:
             return UnknownWordError(f"{self.word!r} is unseen: it does not occur in {selection}.", near)
         cause = f", where {unseen!r} is unseen" if unseen else ""
-        return UnknownWordError(f"Nothing matches {self.name!r} in {selection}{cause}.", near)
+        hint = " In a pattern, ? stands for one letter." if "?" in self.name else ""
+        return UnknownWordError(f"Nothing matches {self.name!r} in {selection}{cause}.{hint}", near)
 
     def some_hits(self, scope: Scope) -> Hits:
         if not len(hits := self.hits(scope)):

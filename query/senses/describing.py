@@ -87,4 +87,6 @@ def describe(view: View, word: str, scope: Scope, n: int | None, by: str | None,
     for value, own in zip(groups.values, groups.split(hits), strict=True):
         if len(own):
             table += _rows(model, words, own.sample(induction.most_contexts(scope)), len(own), value, show)
+    if any(row.low is None for row in table):
+        table.notes.append("One document is too few to tell chance, so it has no interval.")
     return table

@@ -10,7 +10,7 @@ from lexspace.numeric.arrays import Array, unit
 from lexspace.numeric.metrics import Metric
 from lexspace.query.occurrences.finding import split_sense
 from lexspace.query.occurrences.matching import Pattern
-from lexspace.query.options import Scope
+from lexspace.query.options import OPERATORS, Scope
 from lexspace.query.view import View
 from lexspace.query.words.phrases import with_phrases
 from lexspace.results import GuessedNeighbour, GuessedSimilarity, MapPoint, Neighbour, Similarity
@@ -70,6 +70,14 @@ def operand(view: View, scope: Scope, scorer: BagScorer, typed: str, *, guess: b
         return Operand(vector, [word], None, None)
     slot = scorer.require(word)
     return Operand(scorer.point(slot), [word, *word.split()], None, (scorer, slot))
+
+
+def operators(view: View, scope: Scope, word: str) -> Scorer:
+    """The scorer for a question about one word's operator."""
+    scorer = view.scorer(scope, OPERATORS)
+    if scorer.counted and scorer.find(word) < 0 and Pattern(view, word).word is None:
+        raise InputError(f"`query density` and --context take one word, and {word!r} is a pattern.")
+    return scorer
 
 
 def _plain_slot(view: View, scorer: Scorer, word: str, guess: bool) -> int:

@@ -83,7 +83,7 @@ def test_the_commands(tmp_path):
     assert run_json("query", "document", "k")[0]["text"] == "third wave"
     assert run_json("remove", "--id", "1", "k")[0]["removed"] == 2
     shown = run("query", "concordance", "wave", "--show", "ok,year", "--format", "csv").stdout
-    assert shown == "path,document,left,word,right,id,corpus,ok,year\n,,second ,wave,,2,default,False,2001\n"
+    assert shown == "path,document,left,word,right,id,corpus,total,ok,year\n,,second ,wave,,2,default,1,False,2001\n"
     assert "line 1" in run("add", "-", "--layout", "jsonl", input='{broken\n{"text": "x"}\n', status=1).stderr
 
 

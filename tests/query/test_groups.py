@@ -32,6 +32,12 @@ def test_groups(index):
     }
     for by, counts in expected.items():
         assert {row.group: row.count for row in index.frequency("a", by=by)} == counts
+    index.add([{"text": "b", "day": "1998-05"}, {"text": "b b", "day": 1997}], corpus="vague")
+    assert [(row.group.year, row.count) for row in index.frequency("b", by="day:year", corpus="vague")] == [
+        (1997, 2),
+        (1998, 1),
+    ]
+    index.remove(corpus="vague")
     assert "Left out 1 document" in index.frequency("a", by="day:month").notes[0]
     found = index.keywords("2000", "1999", by="day:year")
     assert "too few documents" in found.notes[0]
@@ -59,8 +65,9 @@ def test_p_and_q_agree_with_scipys_and_with_shuffles():
     np.testing.assert_allclose(chance.q_values(p), stats.false_discovery_control(p))
     vectors = generator.standard_normal((30, 6), np.float32) + np.float32(0.45) * (np.arange(30) < 12)[:, None]
     shuffled = np.stack([vectors, *(generator.permutation(vectors) for _ in range(5_000))])
-    scores, p = chance.mean_contrasts(shuffled, np.full(5_001, 12), np.full(5_001, 18))
-    assert p[0] == pytest.approx((scores >= scores[0]).mean(), rel=0.5) and (p < 0.01).mean() <= 0.012
+    p = chance.mean_contrasts(shuffled, np.full(5_001, 12), np.full(5_001, 18))[1]
+    distances = np.square(shuffled[:, :12].mean(axis=1) - shuffled[:, 12:].mean(axis=1)).sum(axis=1)
+    assert p[0] == pytest.approx((distances >= distances[0]).mean(), rel=0.5) and (p < 0.01).mean() <= 0.012
 
 
 def test_the_speeches(index):

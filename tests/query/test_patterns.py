@@ -13,6 +13,9 @@ from lexspace import Index, InputError, UnknownWordError, UsageError
 
 WORDS = ["a", "ab", "abc", "b", "bé", "cab", "d"]
 PARTS = {
+    "((a b|d)|cab)": "(?:a b|d|cab)",
+    "d|(b a)": "(?:d|b a)",
+    "a(b|bc)": "a(?:b|bc)",
     **{word: word for word in WORDS},
     "a*": r"a\w*",
     "*b": r"\w*b",
@@ -72,13 +75,16 @@ def test_ngrams_equal_a_plain_loops(changed, size):
 
 
 def test_patterns_are_cut_as_the_text_was(index):
-    index.add(["An e-mail to New\nYork, in the U.S. 水獭喜欢游泳。東京 l'histoire: she went, and has gone"] * 6)
+    index.add(["An e-mail to New\nYork, in the U.S. 水獭喜欢游泳。東京 l'histoire: she went, and has gone"])
     for typed in ("e-mail", "U.S.", "new york", "水獭", "喜欢游泳", "l’histoire", "e-ma*", "*京*"):
-        assert len(index.concordance(typed)) == 6
+        assert len(index.concordance(typed)) == 1
     assert [row.word for row in index.concordance("{go}", 2)] == ["went", "gone"]
     for typed, message in (("京", r"try \*京\*"), ("york new", "Nothing matches"), ("new yrok", "york")):
         with pytest.raises(UnknownWordError, match=message):
             index.concordance(typed)
+    for typed in ("{go|be}", "(the|) u", "(a|b"):
+        with pytest.raises(UsageError):
+            index.frequency(typed)
     with pytest.raises(InputError, match="Punctuation"):
         index.concordance(",")
 

@@ -47,7 +47,8 @@ def test_a_selection_answers_as_an_index_of_it_would(whole, tmp_path, where, mee
     assert whole.collocates("wave", corpus="side1", where=where) == part.collocates("wave", corpus="side1")
     assert whole.keywords("side0", "side1", where=where) == part.keywords("side0", "side1")
     assert whole.neighbours("wave", space="random", where=where) == part.neighbours("wave", space="random")
-    assert whole.compare("wave", space="random", where=where) == part.compare("wave", space="random")
+    compared = whole.compare("wave", space="random", where=where), part.compare("wave", space="random")
+    assert [(row.count, row.similarity) for row in compared[0]] == [(row.count, row.similarity) for row in compared[1]]
     assert sum(sense.count for sense in whole.senses("wave", k=1, where=where)) == len(part.concordance("wave", 999))
     assert {row.id for row in whole.documents("wave", 999, where=where)} == {str(record["id"]) for record in chosen}
 

@@ -22,6 +22,9 @@ def _table(rows: list[Row], content: Content) -> tuple[list[str], list[Row]]:
         if records.text_names(names, field) and len(widest) < max(2, len(filled)):
             return names, rows[place + 1 :]
         widest = max(widest, filled, key=len)
+        # A row as wide as nearly any is the header, and not a title.
+        if len(widest) > 2 and len(widest) >= len(cells) - 1:
+            break
     raise records.unclear(widest, field, table_rows.NO_HEADER_ADVICE)
 
 
