@@ -87,9 +87,9 @@ function cell(name, value) {
   return h("td", {}, value === null ? "" : JSON.stringify(value).slice(0, 300));
 }
 
-export function table(rows) {
+export function table(rows, hidden = []) {
   if (!rows.length) return faint("No rows.");
-  const names = Object.keys(rows[0]);
+  const names = Object.keys(rows[0]).filter((name) => !hidden.includes(name));
   const heads = names.map((name) => h("th", { scope: "col", class: typeof rows[0][name] === "number" && "number" }, name));
   const body = rows.map((row) => h("tr", {}, names.map((name) => cell(name, row[name]))));
   return h("div", { class: "scroll", tabindex: 0 }, h("table", {}, h("thead", {}, h("tr", {}, heads)), h("tbody", {}, body)));

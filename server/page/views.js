@@ -61,7 +61,7 @@ async function word({ word, space, corpus }, status) {
       ? spectrum(await api("density", { word: plain, n: 8, space: operator, corpus }))
       : advice("A density space shows how widely a word’s uses spread.", "lexspace space add density --kind density")),
     card("Across corpora", "half", async () => status.corpora.length > 1
-      ? table(await api("compare", { word: plain, n: 6, space: vectors.space }))
+      ? table(await api("compare", { word: plain, n: 6, space: vectors.space }), ["group", "baseline", "p"])
       : advice("With a second corpus, this shows how each uses the word.", "lexspace ingest FOLDER --corpus NAME")),
   )];
 }
@@ -100,8 +100,8 @@ function corpora({ corpus_a, corpus_b, space }, status) {
     h("h1", {}, "Corpora"),
     form("corpora", select("corpus_a", "First corpus", names, pair.corpus_a), "against", select("corpus_b", "Second corpus", names, pair.corpus_b), h("button", {}, "Compare")),
     cards(
-      card("Used more in the first", "half", async () => table(await api("keywords", pair))),
-      card("Used differently", "half", async () => table(await api("shifts", { ...pair, space }))),
+      card("Used more in the first", "half", async () => table(await api("keywords", pair), ["p", "low", "high"])),
+      card("Used differently", "half", async () => table(await api("shifts", { ...pair, space }), ["p"])),
     ),
   ];
 }

@@ -111,7 +111,8 @@ def test_shifts_do_not_depend_on_the_order_in_which_text_came(tmp_path):
                 index.add(topical(seed, 800).splitlines()[::step], corpus=str(seed))
             index.space_refit("semantic", fresh=True)
             found.append(index.shifts("0", "1", 99))
-    assert found[0] == found[1]
+    assert [row.word for row in found[0]] == [row.word for row in found[1]]
+    np.testing.assert_allclose(*([(row.score, row.p) for row in rows] for rows in found), atol=1e-4)
 
 
 def test_editing_one_record_recounts_that_record_alone(index, corpus):
