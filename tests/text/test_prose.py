@@ -169,6 +169,7 @@ def test_what_pandoc_writes_has_the_words_that_it_was_given(index, corpus):
         ("a.txt", "*END*THE SMALL PRINT! NO\na\n   *** END OF THE PROJECT GUTENBERG EBOOK ***\nno", "a"),
         ("b.txt", "⽇本の⼈", "日本 の 人"),
         ("a.vrt", "<!-- #vrt positional-attributes: ref word -->\n<text>\n1\ta\n2\tb\n</text>", "a b"),
+        ("a.ass", "[Script Info]\n[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,No,,0,0,0,,{\\i1}a\\Nb", "a b"),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nin\n2001\n", "in 2001"),
         ("a.pdf", pdf([["swim) Tj 4 Ts (12) Tj 0 Ts ( in H2 3.5"]]), "swim in h2 3.5"),
     ],

@@ -21,7 +21,7 @@ def _is_substation(text: str) -> bool:
 
 def _cues(text: str) -> Iterator[str]:
     if _is_substation(text):
-        yield from (cue.plaintext for cue in pysubs2.SSAFile.from_string(text) if cue.is_text)
+        yield from (cue.plaintext for cue in pysubs2.SSAFile.from_string(text, format_="ass") if cue.is_text)
         return
     # pysubs2 takes a last line of digits for the next cue's number.
     text += "\n\n0\n"
