@@ -112,7 +112,9 @@ def test_shifts_do_not_depend_on_the_order_in_which_text_came(tmp_path):
             index.space_refit("semantic", fresh=True)
             found.append(index.shifts("0", "1", 99))
     assert [row.word for row in found[0]] == [row.word for row in found[1]]
-    np.testing.assert_allclose(*([(row.score, row.p) for row in rows] for rows in found), atol=1e-4)
+    assert [(row.count_a, row.count_b) for row in found[0]] == [(row.count_a, row.count_b) for row in found[1]]
+    np.testing.assert_allclose(*([(row.p, row.q) for row in rows] for rows in found), atol=1e-4)
+    np.testing.assert_allclose(*([row.score for row in rows] for rows in found), atol=1e-6)
 
 
 def test_editing_one_record_recounts_that_record_alone(index, corpus):

@@ -49,6 +49,10 @@ def test_a_selection_answers_as_an_index_of_it_would(whole, tmp_path, where, mee
     assert whole.neighbours("wave", space="random", where=where) == part.neighbours("wave", space="random")
     compared = whole.compare("wave", space="random", where=where), part.compare("wave", space="random")
     assert [(row.count, row.similarity) for row in compared[0]] == [(row.count, row.similarity) for row in compared[1]]
+    # Neighbours are ranked among the whole space's words, so the two agree only on the rest of the topic.
+    for ours, theirs in zip(*compared, strict=True):
+        assert (ours.group, ours.baseline) == (theirs.group, theirs.baseline)
+        assert set(ours.neighbours[:7]) == set(theirs.neighbours[:7])
     assert sum(sense.count for sense in whole.senses("wave", k=1, where=where)) == len(part.concordance("wave", 999))
     assert {row.id for row in whole.documents("wave", 999, where=where)} == {str(record["id"]) for record in chosen}
 
