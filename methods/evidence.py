@@ -28,7 +28,6 @@ class EvidenceMethods(OpenIndex):
         from lexspace.query.occurrences.groups import Groups
 
         view, typed = self._view(), [patterns] if isinstance(patterns, str) else list(patterns)
-        view.require_text()
         scope = scope_for(options, *typed)
         groups = Groups.of(view, scope, by)
         if not typed:

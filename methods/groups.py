@@ -5,16 +5,9 @@ from typing import Unpack
 
 from lexspace import results
 from lexspace.methods.base import OpenIndex, rows, rows_or_all, scope_for
-from lexspace.query.occurrences.groups import Groups
 from lexspace.query.options import PatternOptions, Scope
-from lexspace.query.view import View
 from lexspace.signatures import strict
 from lexspace.text.source import FilePath
-
-
-def _groups(view: View, scope: Scope, by: str) -> Groups:
-    view.require_text()
-    return Groups.of(view, scope, by)
 
 
 class GroupMethods(OpenIndex):
@@ -31,10 +24,11 @@ class GroupMethods(OpenIndex):
     ) -> list[results.Comparison]:
         """Show how a word or a pattern is used in each group; in all of them if none is named."""
         from lexspace.query.groups.compare import compare
+        from lexspace.query.occurrences.groups import Groups
 
         view, scope = self._view(), scope_for(options, word)
         named = [corpora] if isinstance(corpora, str) else corpora
-        return self._plotted(compare(view, word, named, _groups(view, scope, by), rows(n), scope), plot, by)
+        return self._plotted(compare(view, word, named, Groups.of(view, scope, by), rows(n), scope), plot, by)
 
     def shifts(
         self,
@@ -50,11 +44,12 @@ class GroupMethods(OpenIndex):
     ) -> list[results.Contrast]:
         """Find the words whose use differs most between two groups."""
         from lexspace.query.groups.shifts import shifts
+        from lexspace.query.occurrences.groups import Groups
 
         view, scope = self._view(), Scope(space, corpus, where)
-        groups = _groups(view, scope, by)
-        found = shifts(view, scope, sides := groups.two(corpus_a, corpus_b), rows_or_all(n), min_count)
-        found.notes += groups.notes(sides)
+        sides, notes = Groups.of(view, scope, by).two(corpus_a, corpus_b)
+        found = shifts(view, scope, sides, rows_or_all(n), min_count)
+        found.notes += notes
         return found
 
     def keywords(
@@ -70,8 +65,9 @@ class GroupMethods(OpenIndex):
     ) -> list[results.Keyword]:
         """Find the words that the first group uses most markedly more than the second."""
         from lexspace.query.groups.keywords import keywords
+        from lexspace.query.occurrences.groups import Groups
 
-        groups = _groups(self._view(), Scope(None, corpus, where), by)
-        found = keywords(*(sides := groups.two(corpus_a, corpus_b)), rows_or_all(n))
-        found.notes += groups.notes(sides)
+        sides, notes = Groups.of(self._view(), Scope(None, corpus, where), by).two(corpus_a, corpus_b)
+        found = keywords(*sides, rows_or_all(n))
+        found.notes += notes
         return self._plotted(found, plot, f"{corpus_a} to {corpus_b} by {by}")

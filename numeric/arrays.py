@@ -58,6 +58,12 @@ def concatenated_ranges(starts: Array, sizes: Array) -> Array:
     return np.asarray(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
 
 
+def even_steps(sizes: Array, kept: Array) -> Array:
+    """For runs of these sizes, so many places evenly apart, each counted from its run's start; end to end."""
+    steps = concatenated_ranges(np.zeros_like(kept), kept)
+    return np.asarray(steps * np.repeat(sizes, kept) // np.repeat(kept, kept))
+
+
 def split_by_weight(weights: Array, most: float) -> list[slice]:
     """Consecutive slices that each weigh about `most`, or hold one heavier item."""
     bins = offsets_of(weights)[:-1] // max(most, 1)

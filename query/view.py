@@ -11,7 +11,7 @@ from lexspace.errors import NotFoundError, UsageError
 from lexspace.numeric.arrays import Array
 from lexspace.query.options import Scope
 from lexspace.spaces.registry import kind_of
-from lexspace.spaces.scorers import Scorer, VectorScorer
+from lexspace.spaces.scorers import BagScorer, Scorer, VectorScorer
 from lexspace.store.prepared import Prepared
 from lexspace.store.selection import Selection
 from lexspace.store.spaces import DEFAULT_SPACE, Space
@@ -97,6 +97,14 @@ class View:
     def vector_scorer(self, scope: Scope, question: str, scorer: Scorer | None = None) -> VectorScorer:
         scorer = scorer or self.scorer(scope)
         if not isinstance(scorer, VectorScorer):
+            raise scorer.refusal(question)
+        scorer.require_words()
+        return scorer
+
+    def counted_scorer(self, scope: Scope, question: str) -> BagScorer:
+        """Of a space whose vectors come from the contexts in the index's own text."""
+        scorer = self.scorer(scope)
+        if not isinstance(scorer, BagScorer) or not scorer.counted:
             raise scorer.refusal(question)
         scorer.require_words()
         return scorer

@@ -106,6 +106,10 @@ class State:
     def corpus_names(self) -> dict[int, str]:
         return {corpus.id: name for name, corpus in self.outline.corpora.items()}
 
+    def places(self, ids: Array) -> Array:
+        """Where some words stand, in removed documents too. Those of a single word rise."""
+        return joined(segment.postings.take(*segment.postings.ranges(ids)).places for segment in self.segments)
+
     def text(self, stretches: Stretches, known_counts: Callable[[], Array] | None = None) -> Text:
         postings = [segment.postings for segment in self.segments]
         return Text(self.documents.tokens, stretches, self.lexicon, self.settings, postings, known_counts)

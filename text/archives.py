@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lexspace import limits
 from lexspace.errors import InputError
 from lexspace.text.compression import CHUNK_BYTES, as_file, at_most, decompressed, explaining_damage
-from lexspace.text.file_types import NotTextError, is_hidden
+from lexspace.text.file_types import LOCKED, NotTextError, is_hidden
 
 if TYPE_CHECKING:
     import zipfile
@@ -153,7 +153,7 @@ class Archive:
     def _stored(self, member: Member) -> Iterator[bytes]:
         if self._zip:
             if member.place.flag_bits & _ENCRYPTED:
-                raise NotTextError("is locked with a password")
+                raise NotTextError(LOCKED)
             with self._zip.open(member.place) as file:
                 yield from iter(partial(file.read, CHUNK_BYTES), b"")
             return

@@ -146,10 +146,8 @@ def _as_written(words: _Tokens, ranges: _Tokens, columns: Columns) -> pa.Array:
 
 
 def _form_marks(words: _Tokens, ranges: _Tokens, columns: Columns, rule: TokenRule) -> Array:
-    forms, places = (
-        pa.concat_arrays([words.cells[columns.form], ranges.cells[columns.form]]),
-        np.arange(len(words.lines)),
-    )
+    forms = pa.concat_arrays([words.cells[columns.form], ranges.cells[columns.form]])
+    places = np.arange(len(words.lines))
     if rule.folds:
         covered, owners = _in_ranges(words, ranges, columns)
         places[covered] = len(places) + owners

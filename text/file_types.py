@@ -6,6 +6,8 @@ import re
 
 from lexspace.errors import InputError
 
+LOCKED = "is locked with a password"
+
 _MAGIC = {
     rb"%PDF-\d": "a PDF",
     rb"PK\x03\x04(?s:.*)ppt/": "a PowerPoint presentation; save it as PDF",
@@ -57,6 +59,10 @@ def is_hidden(name: str) -> bool:
 
 def is_system_file(name: str) -> bool:
     return name.lower() in _SYSTEM_NAMES or name.lower().endswith(_SYSTEM_SUFFIXES)
+
+
+def is_locked_office(data: bytes) -> bool:
+    return "EncryptedPackage".encode("utf-16-le") in data
 
 
 def refuse_known(opening: bytes) -> None:

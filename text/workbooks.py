@@ -6,7 +6,7 @@ from datetime import datetime, time
 
 from lexspace.errors import InputError
 from lexspace.text import archives, fields
-from lexspace.text.file_types import NotTextError
+from lexspace.text.file_types import LOCKED, NotTextError, is_locked_office
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -36,7 +36,7 @@ def sheets(data: bytes) -> Iterator[tuple[str, list[Row]]]:
                 if rows:
                     yield sheet.name, rows
     except calamine.CalamineError as error:
-        is_locked = isinstance(error, calamine.PasswordError) or "EncryptedPackage".encode("utf-16-le") in data
+        is_locked = isinstance(error, calamine.PasswordError) or is_locked_office(data)
         if is_locked or b"encrypted-package" in data:
-            raise NotTextError("is locked with a password") from None
+            raise NotTextError(LOCKED) from None
         raise InputError(f"cannot be read as a spreadsheet: {error}") from error

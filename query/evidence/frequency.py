@@ -9,7 +9,7 @@ from lexspace import limits
 from lexspace.errors import UsageError
 from lexspace.numeric import chance, metrics
 from lexspace.numeric.chance import Sizes, Uses
-from lexspace.query.groups.findings import known
+from lexspace.query.groups.findings import NO_INTERVAL, known
 from lexspace.query.occurrences.finding import hits_of, split_sense
 from lexspace.query.occurrences.groups import Groups
 from lexspace.query.occurrences.matching import Pattern
@@ -28,15 +28,18 @@ def _rows(words: Sequence[str], values: Sequence[Any], uses: Uses, sizes: Sizes)
     return map(Frequency, words, values, counts, (_MILLION * rates).tolist(), holders, low, high)
 
 
-def _notes(groups: Groups, rows: int) -> list[str]:
+def _require_few(rows: int) -> None:
     if rows > limits.ROWS:
         raise UsageError(f"That would be {rows:,} rows, and the limit is {limits.ROWS:,}. Give -n, or larger groups.")
-    has_lone = (groups.sizes.documents < 2).any()
-    return groups.notes() + (["One document is too few to tell chance, so it has no interval."] if has_lone else [])
+
+
+def _notes(groups: Groups) -> list[str]:
+    return groups.notes() + ([NO_INTERVAL] if (groups.sizes.documents < 2).any() else [])
 
 
 def of_patterns(view: View, typed: Sequence[str], groups: Groups, scope: Scope) -> Table[Frequency]:
-    table = Table[Frequency]([], _notes(groups, len(typed) * len(groups)))
+    _require_few(len(typed) * len(groups))
+    table = Table[Frequency]([], _notes(groups))
     for word in typed:
         hits = hits_of(view, word, scope, may_be_none=True)
         if not len(hits) and split_sense(view, word)[1] is None and len(table.notes) < _MOST_NOTES:
@@ -50,13 +53,13 @@ def of_patterns(view: View, typed: Sequence[str], groups: Groups, scope: Scope) 
 
 def of_words(view: View, groups: Groups, n: int) -> Table[Frequency]:
     """The n commonest of each group."""
-    table, lexicon, seen = Table[Frequency](), view.state.lexicon, 0
+    table, lexicon, seen = Table[Frequency]([], _notes(groups)), view.state.lexicon, 0
     for number, value in enumerate(groups.values):
         selection = groups.selection if groups.by is None else groups.part(number)
         ids = np.flatnonzero(selection.uses.count)
         seen, ids = seen + len(ids), ids[metrics.best(selection.uses.count[ids], n)]
         ids = ids[lexicon.with_counts(selection.uses.count).by_frequency(ids)][:n]
-        table.notes = _notes(groups, len(table) + len(ids))
+        _require_few(len(table) + len(ids))
         uses = Uses(*(sums[ids] for sums in selection.uses))
         table += _rows(lexicon.words(ids), [value] * len(ids), uses, selection.sizes)
     if groups.by is None:

@@ -47,11 +47,8 @@ def ngrams(
         keys, counts = counting.count(documents.tokens, starts, size, 1, total)
     chosen = metrics.best(counts, n) if sort == "count" else np.arange(len(keys))
     offsets, places = counting.places_of(documents.tokens, starts, size, keys[chosen])
-    ids, counts, lexicon = (
-        counting.words_at(documents.tokens, places[offsets[:-1]], size),
-        counts[chosen],
-        selection.lexicon,
-    )
+    ids = counting.words_at(documents.tokens, places[offsets[:-1]], size)
+    counts, lexicon = counts[chosen], selection.lexicon
     scores = np.log2(counts / lexicon.counts.sum()) - np.log2(lexicon.shares(ids)).sum(axis=1)
     opens = np.diff(documents.rows_at(places), prepend=-1) != 0
     opens[offsets[:-1]] = True

@@ -67,10 +67,7 @@ def _notes(groups: Groups, rows: list[Comparison], name: str, least: int) -> lis
 
 
 def compare(view: View, word: str, named: Sequence[object], groups: Groups, n: int, scope: Scope) -> Table[Comparison]:
-    scorer = view.scorer(scope.whole())
-    if not isinstance(scorer, BagScorer) or not scorer.counted:
-        raise scorer.refusal("`query compare`")
-    scorer.require_words()
+    scorer = view.counted_scorer(scope.whole(), "`query compare`")
     numbers = list(dict.fromkeys(map(groups.number_of, named))) or list(range(len(groups)))
     hits, least = hits_of(view, word, scope), scorer.space.min_count
     split = groups.split(hits)
@@ -78,10 +75,8 @@ def compare(view: View, word: str, named: Sequence[object], groups: Groups, n: i
     baseline, likeness, near = _baseline(own, least), np.full(len(own), np.nan), [list[str]() for _ in own]
     p = likeness.copy()
     if baseline is not None:
-        enough, reach = (
-            [place for place, part in enumerate(own) if len(part) >= least],
-            vectors.reach_of(view, scorer.space),
-        )
+        enough = [place for place, part in enumerate(own) if len(part) >= least]
+        reach = vectors.reach_of(view, scorer.space)
         most = min(vectors.ENOUGH_CONTEXTS, max(_CONTEXTS_IN_ALL // len(enough), 200))
         stand_ins = vectors.standing_in(
             view, scorer, [own[place].thinned(most).windows(reach, reach) for place in enough]

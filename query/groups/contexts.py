@@ -14,6 +14,7 @@ from lexspace.numeric.arrays import (
     Codes,
     blocks,
     concatenated_ranges,
+    even_steps,
     mix,
     offsets_of,
     positions_by_id,
@@ -49,8 +50,7 @@ def _spread(offsets: Array, most: int) -> tuple[Array, Array]:
     """Up to `most` places of each run, evenly apart, and the offsets of those."""
     sizes = np.diff(offsets)
     kept = sizes.clip(max=most)
-    steps = concatenated_ranges(np.zeros_like(kept), kept) * np.repeat(sizes, kept) // np.repeat(kept, kept)
-    return np.repeat(offsets[:-1], kept) + steps, offsets_of(kept)
+    return np.repeat(offsets[:-1], kept) + even_steps(sizes, kept), offsets_of(kept)
 
 
 def _table(scorer: BagScorer) -> dict[str, Array]:
@@ -98,8 +98,7 @@ class Contexts:
         sizes = held.clip(max=_HITS_A_UNIT)
         # They start anywhere, as a word's first uses in a document are unlike its others.
         turns = keys[kept].astype(np.uint32) % held
-        lengths, steps = np.repeat(held, sizes), concatenated_ranges(0 * sizes, sizes)
-        within = (np.repeat(turns, sizes) + steps * lengths // np.repeat(sizes, sizes)) % lengths
+        within = (np.repeat(turns, sizes) + even_steps(held, sizes)) % np.repeat(held, sizes)
         picked, bounds = np.repeat(starts[kept], sizes) + within, offsets_of(sizes)
         hits = (bounds[:-1], bounds[1:], firsts[picked], lasts[picked])
         kernels.sum_context_vectors((self._tokens, self._row_of), hits, weights, (*self._codes,), vectors)

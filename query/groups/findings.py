@@ -8,6 +8,8 @@ from lexspace.numeric.arrays import Array
 from lexspace.store.lexicon import Lexicon
 from lexspace.store.selection import Selection
 
+NO_INTERVAL = "One document is too few to tell chance, so it has no interval."
+
 
 def known(values: Array) -> list[float | None]:
     """With None for NaN."""

@@ -47,10 +47,8 @@ def _measured(view: View, scorer: BagScorer, sides: tuple[Selection, Selection],
 def shifts(
     view: View, scope: Scope, sides: tuple[Selection, Selection], n: int, min_count: int | None
 ) -> Table[Contrast]:
-    scorer, (a, b) = view.scorer(scope.whole()), (side.lexicon for side in sides)
-    if not isinstance(scorer, BagScorer) or not scorer.counted:
-        raise scorer.refusal("`query shifts`")
-    scorer.require_words()
+    scorer = view.counted_scorer(scope.whole(), "`query shifts`")
+    a, b = (side.lexicon for side in sides)
     ids = np.sort(scorer.ids[scorer.live])
     shared = np.minimum(a.counts, b.counts)[ids]
     # Small groups have no word so common; then half the best that they have will do.

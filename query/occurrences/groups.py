@@ -32,6 +32,7 @@ class Groups:
     @staticmethod
     def of(view: View, scope: Scope, by: str | None) -> Groups:
         """With no `by`, all are one group, whose value is None."""
+        view.require_text()
         selection = view.filled(scope)
 
         def make() -> Groups:
@@ -67,16 +68,11 @@ class Groups:
     def sizes(self) -> Sizes:
         return Sizes.of(self.selection.state.documents.sizes(self.rows), self.labels, len(self))
 
-    def notes(self, sides: tuple[Selection, Selection] | None = None) -> list[str]:
-        """On what was left out; `sides` are from `two`."""
-        lacking = int(self.selection.size - np.count_nonzero(np.diff(self._offsets)))
-        notes = (
-            [f"Left out {counted(lacking, 'document')} with no value that --by {self.by} can use."] if lacking else []
-        )
-        # Only then does a side's name have both values.
-        if sides and isinstance(name := sides[0].key[-1], tuple) and len(name) > 2:
-            notes.append("Left out the documents that are in both groups.")
-        return notes
+    def notes(self) -> list[str]:
+        """On what was left out."""
+        if lacking := int(self.selection.size - np.count_nonzero(np.diff(self._offsets))):
+            return [f"Left out {counted(lacking, 'document')} with no value that --by {self.by} can use."]
+        return []
 
     def number_of(self, name: object) -> int:
         """A date may be named by its year, or its year and month."""
@@ -103,15 +99,14 @@ class Groups:
     def part(self, number: int) -> Selection:
         return self.selection.part((self.by, self.values[number]), self._mask(number))
 
-    def two(self, a: object, b: object) -> tuple[Selection, Selection]:
-        """Without the documents that are in both."""
+    def two(self, a: object, b: object) -> tuple[tuple[Selection, Selection], list[str]]:
+        """Without the documents that are in both; and the notes on all that was left out."""
         first, second = self.number_of(a), self.number_of(b)
         if first == second:
             raise UsageError(f"Name two different {'corpora' if self.by == 'corpus' else 'groups'}.")
         masks, values = (self._mask(first), self._mask(second)), (self.values[first], self.values[second])
         if not (masks[0] & masks[1]).any():
-            return self.part(first), self.part(second)
-        return (
-            self.selection.part((self.by, *values), masks[0] & ~masks[1]),
-            self.selection.part((self.by, *values[::-1]), masks[1] & ~masks[0]),
-        )
+            return (self.part(first), self.part(second)), self.notes()
+        only_a = self.selection.part((self.by, *values), masks[0] & ~masks[1])
+        only_b = self.selection.part((self.by, *values[::-1]), masks[1] & ~masks[0])
+        return (only_a, only_b), [*self.notes(), "Left out the documents that are in both groups."]

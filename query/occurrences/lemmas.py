@@ -17,7 +17,7 @@ from lexspace.text.words.forms import forms_of
 def _parsed_places(state: State, word: int, lemma: int) -> Array:
     """A word's places at which it has this lemma. Its nth use in a document is the nth in that one's parse."""
     documents, ids = state.documents, np.array([word])
-    places = joined(segment.postings.take(*segment.postings.ranges(ids)).places for segment in state.segments)
+    places = state.places(ids)
     arcs = np.flatnonzero(documents.arcs.form == form_marks(state.lexicon.hashes[ids])[0])
     rows = documents.rows_at(places)
     first_places, stop_places = (places.searchsorted(documents.starts[rows + step]) for step in (0, 1))

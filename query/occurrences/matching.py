@@ -37,12 +37,6 @@ class Slot(NamedTuple):
         return np.asarray(found == self.ids[0]) if len(self.ids) == 1 else np.isin(found, self.ids)
 
 
-def _held(view: View, words: list[str]) -> Array:
-    lexicon = view.state.lexicon
-    ids = np.array(sorted({lexicon.find(word) for word in words}), np.int64)
-    return ids[lexicon.counts[ids] > 0]
-
-
 def like(view: View, wildcard: str) -> Array:
     """The ids of the words that a wildcard matches."""
     import pyarrow.compute as pc
@@ -100,13 +94,13 @@ class Pattern:
         view.require_text()
         self._view, self._found = view, dict[str, int]()
         is_word = bool(self._find(typed))
-        self._parts = [[[Term("word", typed)]]] if is_word else patterns.parse(typed, view.settings.rule, self._holds)
+        parts = [[[Term("word", typed)]]] if is_word else patterns.parse(typed, view.settings.rule, self._holds)
         choices = [
             _merged([way for row in part for way in _combined([_rows_of(view, term, self._find) for term in row])])
-            for part in self._parts
+            for part in parts
         ]
         self.rows = _combined(choices)
-        self._terms = terms = [term for part in self._parts for row in part for term in row]
+        self._terms = terms = [term for part in parts for row in part for term in row]
         # The word that it is, if it is only one.
         self.word = terms[0].text if len(terms) == 1 and terms[0].kind == "word" else None
         self.name = self.word or typed
@@ -135,8 +129,7 @@ class Pattern:
             )
         if stretches is not None and is_scanned:
             return concatenated_ranges(stretches.starts, stretches.stops - stretches.starts) - rarest, -1
-        postings = [segment.postings for segment in state.segments]
-        places = joined(part.take(*part.ranges(ids)).places for part in postings)
+        places = state.places(ids)
         return (np.sort(places) if len(ids) > 1 else places) - rarest, rarest
 
     def _matches(self, row: list[Slot], tokens: Array, starts: Array, known: int = -1) -> Array:

@@ -10,7 +10,7 @@ from lexspace.numeric.arrays import Array
 from lexspace.numeric.association import log_likelihood
 from lexspace.numeric.chance import Sizes, Uses
 from lexspace.query.evidence import citing
-from lexspace.query.groups.findings import known
+from lexspace.query.groups.findings import NO_INTERVAL, known
 from lexspace.query.occurrences.groups import Groups
 from lexspace.query.occurrences.hits import Hits
 from lexspace.query.occurrences.matching import Pattern
@@ -88,5 +88,5 @@ def describe(view: View, word: str, scope: Scope, n: int | None, by: str | None,
         if len(own):
             table += _rows(model, words, own.sample(induction.most_contexts(scope)), len(own), value, show)
     if any(row.low is None for row in table):
-        table.notes.append("One document is too few to tell chance, so it has no interval.")
+        table.notes.append(NO_INTERVAL)
     return table

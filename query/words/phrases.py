@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lexspace.numeric.arrays import Array, concatenated_ranges, joined, split_by_weight
+from lexspace.numeric.arrays import Array, even_steps, joined, split_by_weight
 from lexspace.query.options import Scope
 from lexspace.query.view import View
 from lexspace.spaces.scorers import Scorer
@@ -34,8 +34,7 @@ def _rows(view: View, scorer: Scorer, scope: Scope) -> dict[str, Array]:
         counts.append(uses := np.diff(offsets)[kept])
         for part in split_by_weight(uses.clip(max=_MOST_CONTEXTS), _CONTEXTS_AT_ONCE):
             sizes = uses[part].clip(max=_MOST_CONTEXTS)
-            steps = concatenated_ranges(0 * sizes, sizes) * np.repeat(uses[part], sizes) // np.repeat(sizes, sizes)
-            firsts = places[np.repeat(offsets[kept[part]], sizes) + steps]
+            firsts = places[np.repeat(offsets[kept[part]], sizes) + even_steps(uses[part], sizes)]
             windows = windows_around(tokens, firsts, firsts + size - 1, reach, reach)
             parts.append(vectors.rows_for(view, scorer.space.name, windows, sizes))
     return {**Rows.join(parts).arrays(), "numbers": joined(numbers), "counts": joined(counts)}
@@ -47,11 +46,8 @@ def _spelt(words: list[str]) -> str:
 
 def _extended(view: View, scorer: Scorer, scope: Scope) -> Scorer:
     arrays = dict(view.lasting(scorer.space, view.selection(scope), "phrases", lambda: _rows(view, scorer, scope)))
-    phrases, counts, lexicon = (
-        scorer.space.basis["phrases"][arrays.pop("numbers")],
-        arrays.pop("counts"),
-        scorer.lexicon,
-    )
+    phrases = scorer.space.basis["phrases"][arrays.pop("numbers")]
+    counts, lexicon = arrays.pop("counts"), scorer.lexicon
     if not len(phrases) or not len(scorer.rows):
         return scorer
     # The rows may be from a little earlier, but no phrase outlives one of its words.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from lexspace.text.documents import Document
-from lexspace.text.file_types import NotTextError
+from lexspace.text.file_types import LOCKED, NotTextError
 from lexspace.text.readers import prose, trees
 from lexspace.text.readers.base import Content
 from lexspace.text.readers.trees import Element
@@ -46,5 +46,5 @@ def work(root: Element, meta: Element | None) -> prose.Work:
 def read(content: Content) -> Iterator[Document]:
     package = trees.Package(content.data())
     if "META-INF/manifest.xml" in package.names and b"encryption-data" in package.read("META-INF/manifest.xml"):
-        raise NotTextError(trees.LOCKED)
+        raise NotTextError(LOCKED)
     return prose.documents([work(package.tree("content.xml"), package.optional_tree("meta.xml"))], content)

@@ -9,12 +9,11 @@ from lxml import etree
 
 from lexspace.errors import InputError
 from lexspace.text import archives
-from lexspace.text.file_types import NotTextError
+from lexspace.text.file_types import LOCKED, NotTextError, is_locked_office
 from lexspace.text.readers import prose
 
 Element = Any
 
-LOCKED = "is locked with a password"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -87,8 +86,7 @@ def move_to_end(root: Element, names: str) -> None:
 def refuse_old_office(data: bytes) -> None:
     """Office keeps a locked document in its old kind of file, whatever its name."""
     if data.startswith(_OLD_OFFICE):
-        is_locked = "EncryptedPackage".encode("utf-16-le") in data
-        raise NotTextError(LOCKED if is_locked else "is an Office 97 document; save it as .docx")
+        raise NotTextError(LOCKED if is_locked_office(data) else "is an Office 97 document; save it as .docx")
 
 
 class Package:
